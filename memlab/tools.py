@@ -5,7 +5,7 @@ The application chooses whose memory the tools touch, so no argument can name an
 
 import inspect
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
@@ -16,6 +16,7 @@ import pydantic
 from pydantic_core import to_jsonable_python
 
 from memlab._support import inputs
+from memlab._support.waiting import finished
 from memlab.errors import InvalidInput, MemlabError, StorageError
 from memlab.ranking import Hit
 from memlab.schema import SUMMARY, Memory
@@ -31,15 +32,20 @@ MAX_K = 50
 
 @dataclass(frozen=True)
 class Tool:
-    """`arguments` is a JSON schema of an object. `run` takes them by name and returns a JSON object."""
+    """`arguments` is a JSON schema of an object. `run` takes them by name and returns a JSON object.
+
+    `run` may be `async`, and so may the function given to `of`.
+    """
 
     description: str
     arguments: Json
-    run: Callable[..., Json]
+    run: Callable[..., Json | Awaitable[Json]]
 
     @classmethod
     def of(cls, function: Callable[..., Any]) -> "Tool":
         """Make a tool of a plain function. pydantic reads its signature, and checks each call against it."""
+        if inspect.isasyncgenfunction(function):
+            raise InvalidInput(f"{function!r} is an async generator. A tool must return its result.")
         try:
             signature = pydantic.TypeAdapter[Any](cast(Any, function))
             arguments = signature.json_schema()
@@ -48,7 +54,7 @@ class Tool:
 
         def run(**given: Any) -> Json:
             try:
-                result = to_jsonable_python(signature.validate_python(given), fallback=str)
+                result = to_jsonable_python(finished(signature.validate_python(given)), fallback=str)
             except pydantic.ValidationError as error:
                 problem = error.errors()[0]
                 raise InvalidInput(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
@@ -77,7 +83,8 @@ class Toolbox:
             tool = self.tools[inputs.choice("tool", name, self.tools)]
             values = _checked(name, tool.arguments, arguments)
             self.permit(name, values)
-            return {"ok": True, **tool.run(**values)}
+            result: Json = finished(tool.run(**values))
+            return {"ok": True, **result}
         except MemlabError as error:
             return {"ok": False, "error": str(error), "kind": type(error).__name__}
         except Exception as error:  # its message might hold personal text, so only its type is told

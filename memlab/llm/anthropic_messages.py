@@ -10,6 +10,11 @@ from memlab.llm.interface import Completion, Json, Message, OnText, Step, ToolCa
 from memlab.llm.sdk import failures_of, import_sdk
 
 STOPS = {"max_tokens": "length", "refusal": "refusal"}
+INPUT_COUNTS = (
+    "input_tokens",
+    "cache_creation_input_tokens",
+    "cache_read_input_tokens",
+)  # they do not overlap
 
 
 class AnthropicMessages:
@@ -83,7 +88,11 @@ def _completion(response: Any) -> Completion:
     calls = [_call(block) for block in blocks if block["type"] == "tool_use"]
     if response.stop_reason == "model_context_window_exceeded":
         raise ModelError("The context is too long for the model to finish its reply. Lower the budget.")
-    return Completion(text, calls, blocks, STOPS.get(response.stop_reason, "done"))
+    usage = response.usage
+    read = usage and sum(getattr(usage, name) or 0 for name in INPUT_COUNTS)
+    return Completion(
+        text, calls, blocks, STOPS.get(response.stop_reason, "done"), read, usage and usage.output_tokens
+    )
 
 
 def _call(block: Json) -> ToolCall:

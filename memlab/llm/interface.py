@@ -26,6 +26,9 @@ class Completion:
     calls: Sequence[ToolCall] = ()
     raw: Any = field(default=None, repr=False)  # for an adapter that must send the reply back unchanged
     stop: str = "done"  # or "length" if the reply ran out of tokens, or "refusal"
+    # As the provider counted them, or None if it did not say. The input includes what was cached.
+    input_tokens: int | None = field(default=None, compare=False)
+    output_tokens: int | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True)

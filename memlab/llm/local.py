@@ -85,7 +85,9 @@ class LocalModel:
         written = everything[len(tokens) :]
         cut = len(written) == self.max_tokens and written[-1] not in self.tokenizer.all_special_ids
         reply = read_reply(self.tokenizer.decode(written, skip_special_tokens=True))
-        return replace(reply, stop="length" if cut else "done")
+        return replace(
+            reply, stop="length" if cut else "done", input_tokens=len(tokens), output_tokens=len(written)
+        )
 
     def _prompt(self, messages: Sequence[Message], schemas: Sequence[Json], steps: Sequence[Step]) -> Any:
         """A template that knows the tags describes the tools itself. Many others ignore tools."""

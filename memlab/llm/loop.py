@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from memlab._support.waiting import finished
 from memlab.errors import InvalidInput, ModelError
 from memlab.llm.interface import Completion, Json, LanguageModel, Message, OnText, Step, ToolCall
 from memlab.tools import parse_arguments as parse_arguments
@@ -46,6 +47,7 @@ def answer(
     """Let the model work until it answers in words, asking it at most `max_steps` times.
 
     `on_text` gets the model's words as they are written, or all at once from a model that cannot stream.
+    It may be `async`.
     """
     if max_steps < 1:
         raise InvalidInput(f"max_steps must be at least 1, not {max_steps}.")
@@ -72,11 +74,13 @@ def _ask(
 ) -> Completion:
     try:
         if on_text and hasattr(model, "stream"):
-            completion: Completion = model.stream(messages, schemas, steps, on_text)
+            completion: Completion = model.stream(
+                messages, schemas, steps, lambda piece: finished(on_text(piece))
+            )
         else:
             completion = model.complete(messages, schemas, steps)
             if on_text and completion.text:
-                on_text(completion.text)
+                finished(on_text(completion.text))
     except ModelError:
         raise
     except Exception as error:  # a model of your own may raise anything, and its message may quote the prompt

@@ -58,28 +58,27 @@ class OpenAICompatible:
     ) -> Completion:
         request = self._request(messages, schemas, steps)
         with failures_of(self._sdk, self.name, self.options):
-            return _completion(self.client.chat.completions.create(**request), schemas, len(steps))
+            response = self.client.chat.completions.create(**request)
+            return _counted(_completion(response, schemas, len(steps)), response.usage)
 
     def stream(
         self, messages: Sequence[Message], schemas: Sequence[Json], steps: Sequence[Step], on_text: OnText
     ) -> Completion:
         from openai.lib.streaming.chat import ChatCompletionStreamState
 
-        request, so_far, show = (
-            self._request(messages, schemas, steps),
-            ChatCompletionStreamState(),
-            words_only(on_text),
-        )
+        request = self._request(messages, schemas, steps) | {"stream_options": {"include_usage": True}}
+        so_far, show, usage = ChatCompletionStreamState(), words_only(on_text), None
         with (
             failures_of(self._sdk, self.name, self.options),
             self.client.chat.completions.create(**request, stream=True) as chunks,
         ):
             for chunk in chunks:
                 so_far.handle_chunk(chunk)
+                usage = chunk.usage or usage
                 show("".join(choice.delta.content or "" for choice in chunk.choices))
             if not so_far.current_completion_snapshot.choices[0].finish_reason:
                 raise ModelError(f"{self.name} stopped sending before the end of its reply. Try again.")
-            return _completion(so_far.current_completion_snapshot, schemas, len(steps))
+            return _counted(_completion(so_far.current_completion_snapshot, schemas, len(steps)), usage)
 
     def _request(self, messages: Sequence[Message], schemas: Sequence[Json], steps: Sequence[Step]) -> Json:
         system, turns = split_system(messages)
@@ -108,6 +107,12 @@ def _completion(response: Any, schemas: Sequence[Json], step: int) -> Completion
     ]
     extras = {"reply": reply.model_extra, "calls": of_calls}
     return Completion(text, [_call(call, f"call_{step}_{n}") for n, call in enumerate(calls)], extras, stop)
+
+
+def _counted(reply: Completion, usage: Any) -> Completion:
+    if not usage:
+        return reply
+    return replace(reply, input_tokens=usage.prompt_tokens, output_tokens=usage.completion_tokens)
 
 
 def _call(call: Any, spare_id: str) -> ToolCall:

@@ -34,7 +34,11 @@ class Recorded:
     def complete(
         self, messages: Sequence[Message], schemas: Sequence[Json], steps: Sequence[Step]
     ) -> Completion:
-        request = {"messages": [*map(dict, messages)], "tools": [*schemas], "steps": [*map(asdict, steps)]}
+        request = {
+            "messages": [*map(dict, messages)],
+            "tools": [*schemas],
+            "steps": [*map(_uncounted, steps)],
+        }
         key = _line(request)
         if key not in self._replies:
             if self.live is None:
@@ -76,6 +80,13 @@ class Recorded:
                 file.write(text)
         except OSError as error:
             raise StorageError(f"Cannot write the recording {self.path}: {error.strerror}.") from error
+
+
+def _uncounted(step: Step) -> Json:
+    """Token counts are not sent to the model, so they are no part of a request."""
+    fields = asdict(step)
+    del fields["completion"]["input_tokens"], fields["completion"]["output_tokens"]
+    return fields
 
 
 def _about(model: LanguageModel) -> Json:

@@ -1,5 +1,6 @@
 """The toolbox: what real models send, what clients can take, and tools made from plain functions."""
 
+import asyncio
 import json
 from datetime import date
 
@@ -70,6 +71,28 @@ def test_a_function_whose_arguments_json_cannot_hold_is_refused():
 
     with pytest.raises(InvalidInput, match="book"):
         Tool.of(book)
+
+
+async def book(day: str):
+    await asyncio.sleep(0)
+    if day == "Sunday":
+        raise InvalidInput("We are closed.")
+    return {"booked": day}
+
+
+@pytest.mark.parametrize("tool", [Tool.of(book), Tool("", Tool.of(book).arguments, book)])
+def test_an_async_tool_runs_to_its_end(tool):
+    tools = Toolbox({"book": tool})
+    assert tools.call("book", {"day": "Monday"}) == {"ok": True, "booked": "Monday"}
+    assert tools.call("book", {"day": "Sunday"})["error"] == "We are closed."
+
+
+def test_an_async_generator_is_refused():
+    async def days():
+        yield "Monday"
+
+    with pytest.raises(InvalidInput, match="must return"):
+        Tool.of(days)
 
 
 def found(user, **period):

@@ -3,7 +3,7 @@
 import pytest
 
 from memlab.errors import ModelError
-from memlab.llm import Completion, Step, ToolCall, answer, load_model
+from memlab.llm import Completion, Recorded, Step, ToolCall, answer, load_model
 from memlab.llm.interface import split_system
 from memlab.llm.local import chat
 from memlab.llm.tags import read_reply, words_only
@@ -42,6 +42,27 @@ def test_a_model_that_never_stops_calling_tools_is_cut_short():
 def test_any_failure_of_a_model_is_a_model_error(reply, cause):
     with pytest.raises(ModelError, match=cause):
         answer(Repeating(reply), HELLO)
+
+
+def test_a_recording_keeps_token_counts_but_does_not_look_requests_up_by_them(tmp_path):
+    path, counted = tmp_path / "replies.jsonl", Completion("Hi", input_tokens=7, output_tokens=2)
+    Recorded(path, Repeating(counted)).complete(HELLO, [], [Step(counted, [])])
+    replayed = Recorded(path).complete(HELLO, [], [Step(Completion("Hi"), [])])
+    assert (replayed.input_tokens, replayed.output_tokens) == (7, 2)
+    assert path.read_text(encoding="utf-8").count("input_tokens") == 1
+
+
+@pytest.mark.parametrize("streams", [False, True])
+def test_on_text_may_be_async(streams):
+    model, pieces = Repeating(Completion("Hi")), []
+    if streams:
+        model.stream = lambda messages, schemas, steps, on_text: on_text("Hi") or model.reply
+
+    async def show(piece):
+        pieces.append(piece)
+
+    answer(model, HELLO, on_text=show)
+    assert pieces == ["Hi"]
 
 
 def test_a_window_that_opens_with_the_assistant_is_made_to_alternate():

@@ -359,3 +359,32 @@ def test_streamed_calls_are_run_and_never_shown(server):
             {"id": "c0", "type": "function", "function": {"name": "note", "arguments": '{"text": "a"}'}}
         ],
     }
+
+
+USAGE = {
+    "openai": {"prompt_tokens": 70, "completion_tokens": 5, "prompt_tokens_details": {"cached_tokens": 40}},
+    "anthropic": {
+        "input_tokens": 10,
+        "cache_creation_input_tokens": 20,
+        "cache_read_input_tokens": 40,
+        "output_tokens": 5,
+    },
+}
+
+
+@both
+def test_tokens_are_as_the_provider_counted_them_with_cached_ones_as_input(server, provider):
+    usage = {"usage": USAGE[provider]}
+    last = {
+        "openai": {"object": "chat.completion.chunk", "choices": []},
+        "anthropic": {"type": "message_delta", "delta": {"stop_reason": "end_turn"}},
+    }
+    whole, stream = says(provider, "Hi"), streamed(provider, "Hi") + events(last[provider] | usage)
+    model = connect(server, provider, whole | usage, stream, whole)
+    replies = [
+        model.complete(MESSAGES, [], []),
+        model.stream(MESSAGES, [], [], len),
+        model.complete(MESSAGES, [], []),
+    ]
+    assert [(each.input_tokens, each.output_tokens) for each in replies] == [(70, 5), (70, 5), (None, None)]
+    assert provider == "anthropic" or server.requests[1]["stream_options"] == {"include_usage": True}
