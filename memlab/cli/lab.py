@@ -12,6 +12,7 @@ import typer
 
 from memlab._support.language import ENGLISH, MARKER, known, language_of, speaking, tr
 from memlab._support.material import is_installed, material
+from memlab.cli.editions import may_update, places_for_lessons
 from memlab.errors import InvalidInput
 from memlab.llm.loading import parse_description
 
@@ -27,6 +28,9 @@ def lab(
         str | None, typer.Option(help="A live model in place of the replays, such as ollama:llama3.2.")
     ] = None,
     lang: Annotated[str | None, typer.Option(help="The language of the course: en or es.")] = None,
+    update: Annotated[
+        bool, typer.Option("--update", help="Add this version's lessons beside older ones, without asking.")
+    ] = False,
 ) -> None:
     """Open the course. With a folder, or outside a checkout, copy it first; your own work is never overwritten."""
     options = context.args
@@ -36,18 +40,19 @@ def lab(
     if model:
         parse_description(model)  # a mistake is reported now, and not in the first lesson
         os.environ["MEMLAB_MODEL"] = model
-    place = material()
+    place = lessons = material()
     if folder or is_installed() or (lang and lang != language_of(place / "notebooks")):
         usual = "memlab-course" if lang in (None, ENGLISH) else f"memlab-course-{lang}"
         place = Path(folder or usual).expanduser()
         language = _language_for(place, lang)
-        copied, kept = copy_course(place, language)
         with speaking(language):
-            typer.echo(
-                tr(f"The course is in {place}: {copied} files copied, {kept} of yours left as they were.")
-            )
+            *older, lessons = places_for_lessons(place)
+            if not older or (lessons / START_PAGE).exists() or update or may_update(place, lessons):
+                _copy_and_report(lessons, language)
+            else:
+                lessons = older[-1]  # and nothing is added to it, which would mix two versions
     if open:
-        raise typer.Exit(open_lab(place, options))
+        raise typer.Exit(open_lab(place, options, lessons.relative_to(place) / START_PAGE))
 
 
 def fetch(folder: Annotated[Path | None, typer.Argument(help="Also save a copy here.")] = None) -> None:
@@ -75,6 +80,11 @@ def _language_for(folder: Path, asked: str | None) -> str:
     if source not in (ENGLISH, language):
         raise InvalidInput(f"This handout has the course only in {source!r}.")
     return language
+
+
+def _copy_and_report(place: Path, language: str) -> None:
+    copied, kept = copy_course(place, language)
+    typer.echo(tr(f"The course is in {place}: {copied} files copied, {kept} of yours left as they were."))
 
 
 def copy_course(folder: Path, language: str = ENGLISH) -> tuple[int, int]:
@@ -114,11 +124,11 @@ def keep_still_pictures(model: dict[str, Any], **ignored: Any) -> None:
                 output["data"].pop("application/vnd.jupyter.widget-view+json", None)
 
 
-def open_lab(folder: Path, options: Sequence[str] = ()) -> int:
+def open_lab(folder: Path, options: Sequence[str], page: Path) -> int:
     is_root = hasattr(os, "geteuid") and os.geteuid() == 0
     command = [sys.executable, "-m", "jupyterlab", f"--ServerApp.root_dir={folder.resolve()}"]
     command += [
-        f"--LabApp.default_url=/lab/tree/{START_PAGE}",
+        f"--LabApp.default_url=/lab/tree/{page.as_posix()}",
         f"--FileContentsManager.pre_save_hook={__name__}.keep_still_pictures",
         *(["--allow-root"] if is_root else []),
         *options,
