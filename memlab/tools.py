@@ -48,7 +48,7 @@ class Tool:
             raise InvalidInput(f"{function!r} is an async generator. A tool must return its result.")
         try:
             signature = pydantic.TypeAdapter[Any](cast(Any, function))
-            arguments = signature.json_schema()
+            arguments = _inlined(signature.json_schema())
         except pydantic.PydanticUserError as error:
             raise InvalidInput(f"{function!r} is not a function whose arguments JSON can hold.") from error
 
@@ -61,6 +61,27 @@ class Tool:
             return result if isinstance(result, dict) else {"result": result}
 
         return cls(inspect.getdoc(function) or "", arguments, run)
+
+
+def _inlined(schema: Json) -> Json:
+    """Many servers and templates cannot follow `$ref`. It stays only where a model contains itself."""
+    definitions = schema.pop("$defs", {})
+    targets = {f"#/$defs/{name}": target for name, target in definitions.items()}
+    recursive: set[str] = set()
+
+    def inline(node: Any, within: tuple[str, ...]) -> Any:
+        if not isinstance(node, dict):
+            return [inline(each, within) for each in node] if isinstance(node, list) else node
+        ref = str(node.get("$ref"))
+        if ref in within:
+            recursive.update(within[within.index(ref) :])
+        if ref in targets and ref not in recursive:
+            return inline(targets[ref] | {k: v for k, v in node.items() if k != "$ref"}, (*within, ref))
+        # A discriminator only points at the definitions.
+        return {k: inline(v, within) for k, v in node.items() if k != "discriminator" or "oneOf" not in node}
+
+    inlined: Json = inline(schema, ())
+    return inlined | ({"$defs": definitions} if recursive else {})
 
 
 class Toolbox:
@@ -105,26 +126,41 @@ def parse_arguments(arguments: Json | str) -> Json | str:
 
 
 def _checked(name: str, schema: Json, arguments: Any) -> Json:
-    """Models write null or "" for an argument that they mean to leave out, and put numbers in quotes."""
+    """Models write null or "" for an argument that they mean to leave out, and put values in quotes."""
     arguments = parse_arguments({} if arguments is None else arguments)
     if not isinstance(arguments, Mapping):
         raise InvalidInput("The arguments are not a valid JSON object; they may be too long, or cut off.")
     properties, required = schema.get("properties", {}), schema.get("required", [])
     given = {}
     for argument, value in arguments.items():
-        kind = properties[inputs.choice("argument", argument, properties)].get("type")
-        if value is not None and (value != "" or argument in required):
-            given[argument] = _unquoted(value) if kind in ("integer", "number") else value
+        kinds = _kinds(properties[inputs.choice("argument", argument, properties)])
+        value = _unquoted(value, kinds)
+        if value not in (None, "") or (argument in required and (value == "" or "null" in kinds)):
+            given[argument] = value
     if missing := [argument for argument in required if argument not in given]:
         raise InvalidInput(f"{name} needs the argument {missing[0]}.")
     return given
 
 
-def _unquoted(number: Any) -> Any:
-    """Turns "5" and 5.0 into 5. The tool itself refuses what is still not a number."""
-    with suppress(ValueError):
-        number = float(number) if isinstance(number, str) else number
-    return int(number) if isinstance(number, float) and number.is_integer() else number
+def _kinds(schema: Json) -> set[str]:
+    """The JSON types that a schema allows. One that names none allows text and null, among others."""
+    if options := schema.get("anyOf") or schema.get("oneOf"):
+        return {kind for option in options for kind in _kinds(option)}
+    kinds = schema.get("type", ["string", "null"] if None in schema.get("enum", [None]) else "string")
+    return {kinds} if isinstance(kinds, str) else set(kinds)
+
+
+def _unquoted(value: Any, kinds: set[str]) -> Any:
+    """Turns "5" and 5.0 into 5, and "[5]" into [5]. The tool itself refuses what is still of the wrong type."""
+    if "string" in kinds:
+        return value
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value)
+    if isinstance(value, str) and kinds & {"integer", "number"}:
+        with suppress(ValueError):
+            value = float(value)  # also ".5", which is not JSON
+    return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
 def read_moment(name: str, value: Any, zone: tzinfo) -> datetime | None:
@@ -233,7 +269,7 @@ class Tools(Toolbox):
             read_moment(name, period.get(name), self.user.timezone) for name in ("since", "until")
         )
         if since and since == until:  # a model that gives one day twice means that day
-            until = since + timedelta(days=1)
+            until = since.astimezone(self.user.timezone) + timedelta(days=1)
         k, types = min(inputs.count("k", k), MAX_K), [] if type is None else [type]
         hits = self.user.search(query, k, types=types, since=since, until=until)
         ids = [hit.memory.id for hit in hits]

@@ -3,8 +3,11 @@
 import asyncio
 import json
 from datetime import date
+from enum import Enum
+from typing import Annotated, Any, Literal
 
 import pytest
+from pydantic import BaseModel, Field
 
 from memlab import InvalidInput, Policy, Tools
 from memlab.tools import Tool, Toolbox
@@ -95,6 +98,57 @@ def test_an_async_generator_is_refused():
         Tool.of(days)
 
 
+class Room(Enum):
+    SMALL = "small"
+
+
+class Visit(BaseModel):
+    kind: Literal["visit"]
+    room: Room
+
+
+class Call(BaseModel):
+    kind: Literal["call"]
+
+
+class Plan(BaseModel):
+    then: list["Plan"]
+
+
+def test_enums_and_nested_models_are_written_out_in_the_schema():
+    def move(what: Annotated[Visit | Call, Field(discriminator="kind")], to: Room = Room.SMALL): ...
+
+    schema = Tool.of(move).arguments
+    assert "$" not in json.dumps(schema)
+    assert schema["properties"]["to"].items() >= {"enum": ["small"], "default": "small"}.items()
+    assert schema["properties"]["what"]["oneOf"][0]["properties"]["room"]["enum"] == ["small"]
+
+
+def test_a_model_that_contains_itself_keeps_its_definition():
+    def follow(plan: Plan, room: Room): ...
+
+    schema = Tool.of(follow).arguments
+    assert schema["properties"]["plan"]["properties"]["then"]["items"] == {"$ref": "#/$defs/Plan"}
+    assert "Plan" in schema["$defs"] and schema["properties"]["room"]["enum"] == ["small"]
+
+
+def test_a_required_argument_gets_null_only_if_it_allows_none():
+    def assign(day: int, doctor: str | None, room: Room | None, note: Any):
+        return [day, doctor, room, note]
+
+    tools, nulls = Toolbox({"assign": Tool.of(assign)}), dict.fromkeys(["day", "doctor", "room", "note"])
+    assert tools.call("assign", nulls | {"day": 1})["result"] == [1, None, None, None]
+    assert tools.call("assign", nulls)["error"] == "assign needs the argument day."
+
+
+def test_any_value_may_come_as_text_and_text_stays_text():
+    def order(sizes: list[int], rush: bool, limit: float | None, code: str):
+        return [sizes, rush, limit, code]
+
+    arguments = {"sizes": "[1, 2]", "rush": "true", "limit": ".5", "code": "[7]"}
+    assert Toolbox({"order": Tool.of(order)}).call("order", arguments)["result"] == [[1, 2], True, 0.5, "[7]"]
+
+
 def found(user, **period):
     return [
         each["content"]
@@ -110,6 +164,14 @@ def test_the_tools_read_and_show_dates_in_the_persons_time_zone(store):
     assert found(ana, since="2026-01-02", until="2026-01-03") == ["Studied Go"]
     assert sorted(found(ana, since="2026-01-03", until="2026-01-03")) == ["Studied Rust", "Studied Zig"]
     assert found(ana, since="", until="2026-01-02") == []
+
+
+def test_one_day_is_searched_whole_when_the_clocks_change(store):
+    ana = store.user("ana", timezone="Europe/Madrid")
+    for topic, when in [("Go", "2025-10-26T23:30"), ("Zig", "2025-10-27T00:00"), ("C", "2025-03-31T00:30")]:
+        Tools(ana).call("save_memory", {"content": f"Studied {topic}", "valid_from": when})
+    assert found(ana, since="2025-10-26", until="2025-10-26") == ["Studied Go"]
+    assert found(ana, since="2025-03-30", until="2025-03-30") == []
 
 
 @pytest.mark.parametrize("when", ["yesterday", "2026-02-30", 20260101, "9999-12-31", ["2026-01-01"]])
