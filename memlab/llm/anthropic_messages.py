@@ -8,6 +8,7 @@ from typing import Any
 from memlab.errors import ModelError
 from memlab.llm.interface import Completion, Json, Message, OnText, Step, ToolCall, split_system
 from memlab.llm.sdk import failures_of, import_sdk
+from memlab.llm.tags import WordsOnly, read_reply
 
 STOPS = {"max_tokens": "length", "refusal": "refusal"}
 INPUT_COUNTS = (
@@ -29,10 +30,14 @@ class AnthropicMessages:
         timeout: float = 120,
         max_retries: int = 2,
         max_tokens: int = 2048,
+        handles_tools: bool | None = None,
         **options: Any,
     ) -> None:
         self.name, self.max_tokens, self.options = name, max_tokens, options
         self.settings = {"max_tokens": max_tokens} | options
+        is_anthropic = not (base_url or os.getenv("ANTHROPIC_BASE_URL"))
+        self.handles_tools = is_anthropic if handles_tools is None else handles_tools
+        base_url = base_url and base_url.rstrip("/").removesuffix("/v1")  # the SDK adds it
         self._sdk = import_sdk("anthropic")
         # The key for Anthropic is never sent to an address given here.
         api_key = api_key or (
@@ -48,21 +53,24 @@ class AnthropicMessages:
         self, messages: Sequence[Message], schemas: Sequence[Json], steps: Sequence[Step]
     ) -> Completion:
         with failures_of(self._sdk, self.name, self.settings):
-            return _completion(self.client.messages.create(**self._request(messages, schemas, steps)))
+            return _completion(
+                self.client.messages.create(**self._request(messages, schemas, steps)), schemas
+            )
 
     def stream(
         self, messages: Sequence[Message], schemas: Sequence[Json], steps: Sequence[Step], on_text: OnText
     ) -> Completion:
-        request = self._request(messages, schemas, steps)
+        request, show = self._request(messages, schemas, steps), WordsOnly(on_text, has_tools=False)
         with (
             failures_of(self._sdk, self.name, self.settings),
             self.client.messages.stream(**request) as reply,
         ):
             for piece in reply.text_stream:
-                on_text(piece)
+                (on_text if schemas else show)(piece)
             if not reply.get_final_message().stop_reason:
                 raise ModelError(f"{self.name} stopped sending before the end of its reply. Try again.")
-            return _completion(reply.get_final_message())
+            show("", stream_end=True)
+            return _completion(reply.get_final_message(), schemas)
 
     def _request(self, messages: Sequence[Message], schemas: Sequence[Json], steps: Sequence[Step]) -> Json:
         system, turns = split_system(messages)
@@ -82,9 +90,10 @@ def _tool(function: Json) -> Json:
     return {"name": function["name"], "description": description, "input_schema": function["parameters"]}
 
 
-def _completion(response: Any) -> Completion:
+def _completion(response: Any, schemas: Sequence[Json]) -> Completion:
     blocks = [block.to_dict(warnings=False) for block in response.content]
     text = "".join(block["text"] for block in blocks if block["type"] == "text")
+    text = text if schemas else read_reply(text, has_tools=False).text
     calls = [_call(block) for block in blocks if block["type"] == "tool_use"]
     if response.stop_reason == "model_context_window_exceeded":
         raise ModelError("The context is too long for the model to finish its reply. Lower the budget.")

@@ -36,7 +36,8 @@ def load_model(description: str, **options: Any) -> LanguageModel:
     if provider == "anthropic":
         return AnthropicMessages(name, url, **options)
     if provider == "ollama":
-        url, options = url or OLLAMA_URL, {"window": OLLAMA_WINDOW} | options
+        url = (url or OLLAMA_URL).rstrip("/").removesuffix("/v1") + "/v1"
+        options = {"window": OLLAMA_WINDOW} | options
     return OpenAICompatible(name, url, **options)
 
 

@@ -14,8 +14,9 @@ from typing import Any
 from memlab._support import inputs
 from memlab.errors import InvalidInput, ModelError
 from memlab.llm.interface import Completion, Json, Message, OnText, Step, split_system
-from memlab.llm.tags import read_reply, tagged_turns, words_only
+from memlab.llm.tags import WordsOnly, read_reply, tagged_turns
 
+CACHES = 6  # an agent alternates between kinds of request, and each kind has its own system text
 TOOL_RULES = """You may call these tools:
 <tools>
 {tools}
@@ -26,10 +27,21 @@ To call one, write <tool_call>{{"name": "its name", "arguments": {{...}}}}</tool
 class LocalModel:
     """`dtype="auto"` keeps the precision of the model's files. "float32" may be faster, and takes twice the memory."""
 
-    def __init__(self, name: str, *, max_tokens: int = 256, dtype: str = "auto", **unknown: Any) -> None:
+    def __init__(
+        self,
+        name: str,
+        *,
+        max_tokens: int = 256,
+        dtype: str = "auto",
+        handles_tools: bool = False,
+        **unknown: Any,
+    ) -> None:
         if unknown:
-            raise InvalidInput(f"A local model takes the options max_tokens and dtype, not {min(unknown)}.")
+            raise InvalidInput(
+                f"A local model takes the options max_tokens, dtype and handles_tools, not {min(unknown)}."
+            )
         self.name, self.max_tokens = name, inputs.count("max_tokens", max_tokens)
+        self.handles_tools = handles_tools
         inputs.choice("dtype", dtype, ("auto", "bfloat16", "float16", "float32"))
         from transformers import AutoModelForCausalLM, AutoTokenizer  # slow, so not before it is needed
 
@@ -47,7 +59,8 @@ class LocalModel:
         _read_prompts_in_float32(self.model)
         self.revision = getattr(self.model.config, "_commit_hash", None)
         self.settings = {"max_tokens": max_tokens, "dtype": str(self.model.dtype), "decoding": "greedy"}
-        self._last: tuple[list[int], Any] = ([], None)  # the last tokens read, and the model's cache of them
+        # For each system text, oldest first: the last tokens read, and the model's cache of them.
+        self._caches: dict[str, tuple[list[int], Any]] = {}
         self._one_at_a_time = threading.Lock()
 
     def complete(
@@ -61,8 +74,8 @@ class LocalModel:
         from transformers import TextStreamer
 
         streamer = TextStreamer(self.tokenizer, skip_prompt=True, skip_special_tokens=True)
-        show = words_only(on_text)
-        streamer.on_finalized_text = lambda text, stream_end=False: show(text)
+        system, show = split_system(messages)[0], WordsOnly(on_text, bool(schemas))
+        streamer.on_finalized_text = show
         with self._one_at_a_time:
             prompt = self._prompt(messages, schemas, steps)
             tokens = prompt["input_ids"][0].tolist()
@@ -71,20 +84,23 @@ class LocalModel:
                 raise ModelError(
                     f"{self.name} holds {limit} tokens, and this context is too long. Lower the budget."
                 )
+            opening = "<think>" if self.tokenizer.decode(tokens[-8:]).rstrip().endswith("<think>") else ""
+            show(opening)  # the template may have begun the model's thoughts
             output = self.model.generate(
                 **prompt,
                 max_new_tokens=self.max_tokens,
                 do_sample=False,
                 use_cache=True,
-                cache=self._cache_for(tokens),
+                cache=self._cache_for(system, tokens),
                 return_dict_in_generate=True,
                 streamer=streamer,
             )
             everything = output.sequences[0].tolist()
-            self._last = (everything[:-1], output.cache)
+            self._caches[system] = (everything[:-1], output.cache)
+            self._caches = dict(list(self._caches.items())[-CACHES:])
         written = everything[len(tokens) :]
         cut = len(written) == self.max_tokens and written[-1] not in self.tokenizer.all_special_ids
-        reply = read_reply(self.tokenizer.decode(written, skip_special_tokens=True))
+        reply = read_reply(opening + self.tokenizer.decode(written, skip_special_tokens=True), bool(schemas))
         return replace(
             reply, stop="length" if cut else "done", input_tokens=len(tokens), output_tokens=len(written)
         )
@@ -102,9 +118,9 @@ class LocalModel:
             return_dict=True,
         )
 
-    def _cache_for(self, tokens: list[int]) -> Any:
-        """Most of a prompt repeats the last one, so keep the model's work on the tokens that both start with."""
-        (last, cache), self._last = self._last, ([], None)
+    def _cache_for(self, system: str, tokens: list[int]) -> Any:
+        """A prompt mostly repeats the last of its kind, so keep the model's work on their common start."""
+        last, cache = self._caches.pop(system, ([], None))
         shared = len(os.path.commonprefix([last, tokens[:-1]]))
         if (
             not shared

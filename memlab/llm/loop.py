@@ -3,10 +3,15 @@
 The loop validates nothing. That is the job of the tools, which answer a bad call with `"ok": False`.
 """
 
+import json
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from pydantic_core import to_jsonable_python
+
+from memlab._support import inputs
 from memlab._support.waiting import finished
 from memlab.errors import InvalidInput, ModelError
 from memlab.llm.interface import Completion, Json, LanguageModel, Message, OnText, Step, ToolCall
@@ -43,25 +48,29 @@ def answer(
     tools: Toolbox | None = None,
     max_steps: int = 5,
     on_text: OnText | None = None,
+    *,
+    room: int = 20_000,
 ) -> Answer:
     """Let the model work until it answers in words, asking it at most `max_steps` times.
 
     `on_text` gets the model's words as they are written, or all at once from a model that cannot stream.
-    It may be `async`.
+    It may be `async`. The model is shown at most `room` characters of JSON for each tool result.
     """
     if max_steps < 1:
         raise InvalidInput(f"max_steps must be at least 1, not {max_steps}.")
+    room = inputs.count("room", room, least=200)
     schemas = tools.schemas() if tools else []
     steps: list[Step] = []
     used: list[ToolUse] = []
     while True:
         completion = _ask(model, messages, schemas, tuple(steps), on_text)
         if not completion.calls or len(steps) + 1 == max_steps:
-            return Answer(
-                completion.text.strip(), used, bool(completion.calls) or completion.stop == "length"
-            )
+            text = completion.text.strip()
+            if not text and not completion.calls:  # it has nothing to add to what it said with its calls
+                text = "\n\n".join(filter(None, (step.completion.text.strip() for step in steps)))
+            return Answer(text, used, bool(completion.calls) or completion.stop == "length")
         uses = [_run(call, tools) for call in completion.calls]
-        steps.append(Step(completion, [use.result for use in uses]))
+        steps.append(Step(completion, [_fitted(use.result, room) for use in uses]))
         used += uses
 
 
@@ -92,7 +101,7 @@ def _ask(
         raise ModelError(
             f"{model.name} ran out of tokens, so its reply was cut off and not used. Raise max_tokens."
         )
-    if not completion.calls and not completion.text.strip():
+    if not steps and not completion.calls and not completion.text.strip():
         raise ModelError(f"{model.name} sent an empty reply.")
     if len(completion.calls) > MAX_CALLS_PER_STEP:
         raise ModelError(
@@ -105,3 +114,17 @@ def _run(call: ToolCall, tools: Toolbox | None) -> ToolUse:
     arguments = parse_arguments(call.arguments)
     result = tools.call(call.name, arguments) if tools else {"ok": False, "error": "There are no tools."}
     return ToolUse(call.name, arguments, result)
+
+
+def _fitted(result: Json, room: int) -> Json:
+    """The result as plain JSON, or as much of its start as fits in the room."""
+    plain: Json = to_jsonable_python(result, fallback=str, bytes_mode="base64")
+    text = json.dumps(plain, ensure_ascii=False)
+    if len(text) <= room:
+        return plain
+
+    def cut(length: int) -> Json:
+        notice = f"The result has {len(text)} characters, so only its start is shown."
+        return {"ok": bool(result.get("ok")), "cut": notice, "start": text[:length]}
+
+    return cut(bisect_right(range(room), room, key=lambda n: len(json.dumps(cut(n), ensure_ascii=False))) - 1)

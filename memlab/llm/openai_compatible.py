@@ -13,7 +13,7 @@ from memlab._support import inputs
 from memlab.errors import ModelError
 from memlab.llm.interface import Completion, Json, Message, OnText, Step, ToolCall, split_system
 from memlab.llm.sdk import failures_of, import_sdk
-from memlab.llm.tags import read_reply, tagged_turns, words_only
+from memlab.llm.tags import WordsOnly, read_reply, tagged_turns
 from memlab.tools import parse_arguments
 
 STOPS = {"length": "length", "content_filter": "refusal"}
@@ -36,10 +36,14 @@ class OpenAICompatible:
         timeout: float = 120,
         max_retries: int = 2,
         window: int | None = None,
+        handles_tools: bool | None = None,
         **options: Any,
     ) -> None:
         self.name, self.window = name, window and inputs.count("window", window)
         self.options = self.settings = options
+        is_openai = not (base_url or os.getenv("OPENAI_BASE_URL"))
+        self.handles_tools = is_openai if handles_tools is None else handles_tools
+        self._thinks_unmarked = False  # whether the last streamed reply had </think> alone
         self._sdk = import_sdk("openai")
         # The key for OpenAI is never sent to an address given here.
         api_key = api_key or (
@@ -67,17 +71,22 @@ class OpenAICompatible:
         from openai.lib.streaming.chat import ChatCompletionStreamState
 
         request = self._request(messages, schemas, steps) | {"stream_options": {"include_usage": True}}
-        so_far, show, usage = ChatCompletionStreamState(), words_only(on_text), None
+        so_far, usage = ChatCompletionStreamState(), None
+        show = WordsOnly(on_text, bool(schemas), self._thinks_unmarked)
+        call_ids: list[str | None] = []
         with (
             failures_of(self._sdk, self.name, self.options),
             self.client.chat.completions.create(**request, stream=True) as chunks,
         ):
             for chunk in chunks:
+                _number_calls(chunk, call_ids)
                 so_far.handle_chunk(chunk)
                 usage = chunk.usage or usage
                 show("".join(choice.delta.content or "" for choice in chunk.choices))
             if not so_far.current_completion_snapshot.choices[0].finish_reason:
                 raise ModelError(f"{self.name} stopped sending before the end of its reply. Try again.")
+            show("", stream_end=True)
+            self._thinks_unmarked = "</think>" in show.written and "<think>" not in show.written
             return _counted(_completion(so_far.current_completion_snapshot, schemas, len(steps)), usage)
 
     def _request(self, messages: Sequence[Message], schemas: Sequence[Json], steps: Sequence[Step]) -> Json:
@@ -93,20 +102,29 @@ class OpenAICompatible:
         return request | {"extra_body": self.options}
 
 
+def _number_calls(chunk: Any, ids: list[str | None]) -> None:
+    """Some servers leave out the `index` of a call's pieces. Then a new id, or a name, starts the next call."""
+    for call in (call for choice in chunk.choices for call in choice.delta.tool_calls or []):
+        if call.id not in ids if call.id else call.function and call.function.name:
+            ids.append(call.id)
+        if call.index is None:
+            call.index = ids.index(call.id) if call.id else len(ids) - 1
+
+
 def _completion(response: Any, schemas: Sequence[Json], step: int) -> Completion:
     reply = response.choices[0].message
     stop = "refusal" if reply.refusal else STOPS.get(response.choices[0].finish_reason, "done")
-    text, calls = (reply.content or "").strip(), reply.tool_calls or []
+    written, calls = read_reply((reply.content or "").strip(), bool(schemas)), reply.tool_calls or []
     if not calls:  # a server that does not know the model's tags leaves them in the text
-        return (
-            replace(read_reply(text), stop=stop) if schemas else Completion(read_reply(text).text, stop=stop)
-        )
+        return replace(written, stop=stop)
     # Fields outside the standard, such as reasoning_content or a thought signature, must be sent back.
     of_calls = [
         {name: value for name, value in call.model_extra.items() if name != "index"} for call in calls
     ]
     extras = {"reply": reply.model_extra, "calls": of_calls}
-    return Completion(text, [_call(call, f"call_{step}_{n}") for n, call in enumerate(calls)], extras, stop)
+    return Completion(
+        written.text, [_call(call, f"call_{step}_{n}") for n, call in enumerate(calls)], extras, stop
+    )
 
 
 def _counted(reply: Completion, usage: Any) -> Completion:

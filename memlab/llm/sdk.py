@@ -12,7 +12,7 @@ HINTS = {
     400: "The model may not support tools or one of the options.",
     401: "Check the API key.",
     403: "The API key has no access to this model.",
-    404: "Check the model's name and the server's address.",
+    404: "Check the model's name and the server's address. An OpenAI-compatible address usually ends in /v1.",
     429: "That is a rate or spending limit. Try again later.",
 }
 TOO_LONG = re.compile(

@@ -1,12 +1,17 @@
 """The tool loop, and the local adapter on a real small model."""
 
+import json
+from datetime import date
+
 import pytest
+from scripted import Scripted
 
 from memlab.errors import ModelError
 from memlab.llm import Completion, Recorded, Step, ToolCall, answer, load_model
 from memlab.llm.interface import split_system
 from memlab.llm.local import chat
-from memlab.llm.tags import read_reply, words_only
+from memlab.llm.tags import WordsOnly, read_reply
+from memlab.tools import Tool, Toolbox, parse_arguments
 
 HELLO = [{"role": "user", "content": "Hello"}]
 
@@ -90,11 +95,94 @@ def test_calls_are_read_from_generated_text_even_when_cut_off():
     ],
 )
 def test_only_a_reply_that_starts_as_a_call_is_one_without_its_tags(written, words, names):
-    reply, shown = read_reply(written), []
-    take = words_only(shown.append)
+    reply = read_reply(written)
+    assert (reply.text, streamed(written), [call.name for call in reply.calls]) == (words, words, names)
+
+
+def streamed(written, **options):
+    shown = []
+    take = WordsOnly(shown.append, **options)
     for letter in written:
         take(letter)
-    assert (reply.text, "".join(shown), [call.name for call in reply.calls]) == (words, words, names)
+    take("", stream_end=True)
+    return "".join(shown)
+
+
+QWEN = "<function=note>\n<parameter=text>\na\n</parameter>\n</function>"
+LLAMA = '{"name": "note", "parameters": {"text": "a"}}'
+CALLS = [
+    f"<tool_call>\n{QWEN}\n</tool_call>",
+    f"{QWEN}\n</tool_call>",
+    QWEN,
+    '<function=note>{"text": "a"}</function>',
+    LLAMA,
+    f"<|python_tag|>{LLAMA}",
+    f"<tool_call>{LLAMA}</tool_call>",
+    f"```json\n[{LLAMA}]\n```",
+    '{\n "type":"function",\n "name":"note",\n "arguments":{"text":"a"}}',
+]
+
+
+@pytest.mark.parametrize("written", CALLS)
+def test_each_way_of_writing_a_call_is_read_and_not_shown(written):
+    reply = read_reply(written)
+    assert [(call.name, parse_arguments(call.arguments)) for call in reply.calls] == [("note", {"text": "a"})]
+    assert reply.text == streamed(written) == ""
+
+
+@pytest.mark.parametrize(
+    "written", [*CALLS, '<function_calls><invoke name="note"></invoke></function_calls>']
+)
+def test_with_no_tools_a_call_after_words_is_dropped(written):
+    reply = read_reply(f"Noted.\n{written}", has_tools=False)
+    assert (
+        (reply.text, reply.calls) == (streamed(f"Noted.\n{written}", has_tools=False), []) == ("Noted.", [])
+    )
+
+
+def test_several_functions_are_read_and_one_that_is_cut_off_is_broken():
+    reply = read_reply(f"<tool_call>{QWEN}{QWEN}</tool_call>{QWEN} Ok {QWEN.removesuffix('</function>')}")
+    assert (reply.text, [call.name for call in reply.calls]) == ("Ok", ["note", "note", "note", ""])
+
+
+@pytest.mark.parametrize(
+    "words", ["1 <b", "Use {", "Run `ls` or [see] {this}.", "```python\nx = {1: [2]}\n```"]
+)
+def test_words_that_only_look_like_the_start_of_a_call_are_all_shown(words):
+    assert (
+        streamed(words)
+        == streamed(words, has_tools=False)
+        == streamed(words, waits_for_thoughts=True)
+        == words
+    )
+
+
+def test_thoughts_that_only_close_are_removed_with_the_calls_that_they_draft():
+    written = f"Maybe <tool_call>{LLAMA}</tool_call></think>\n\nHi"
+    assert (read_reply(written).text, read_reply(written).calls) == ("Hi", [])
+    assert (streamed(written, waits_for_thoughts=True), streamed(written)) == ("Hi", "Maybe\n\nHi")
+    assert read_reply("Hi <think>Hm</think>there").text == "Hi there"
+
+
+def shown_to_the_model(result, **options):
+    model, tools = Scripted(("fetch", {})), Toolbox({"fetch": Tool("", {}, lambda: result)})
+    assert answer(model, HELLO, tools, **options).tool_calls[0].result == {"ok": True} | result
+    return json.loads(model.inputs[1])[1][0][0]
+
+
+@pytest.mark.parametrize("letter", ["a", "é", '"'])
+@pytest.mark.parametrize(("options", "room"), [({}, 20_000), ({"room": 200}, 200)])
+def test_a_huge_result_is_cut_for_the_model_and_kept_whole_for_the_caller(letter, options, room):
+    shown = shown_to_the_model({"page": letter * 1_000_000}, **options)
+    assert room - 2 <= len(json.dumps(shown, ensure_ascii=False)) <= room
+    assert (
+        shown["ok"] and "only its start" in shown["cut"] and shown["start"].startswith('{"ok": true, "page"')
+    )
+
+
+def test_a_result_that_json_cannot_hold_is_converted():
+    assert shown_to_the_model({"free": {date(2026, 3, 6): {9}}})["free"] == {"2026-03-06": [9]}
+    assert shown_to_the_model({"half": "\ud83d"})["half"] == "\ud83d"
 
 
 def test_a_tool_result_cannot_close_its_own_tag():
@@ -128,6 +216,19 @@ def test_a_real_model_streams_reuses_its_work_and_says_when_it_was_cut_off(small
     assert answer(small_model, story).text == first.text
     hook.remove()
     assert set(read) == {1}
+
+
+def test_a_real_model_keeps_its_work_for_the_last_six_system_texts(small_model, monkeypatch):
+    monkeypatch.setattr(small_model, "max_tokens", 1)
+    read = []
+    hook = small_model.model.get_input_embeddings().register_forward_pre_hook(
+        lambda _, ids: read.append(ids[0].numel())
+    )
+    for kind in "ABCDEFAGAB":
+        reply = small_model.complete([{"role": "system", "content": kind}, *HELLO], [], [])
+    hook.remove()
+    assert [count == 1 for count in read[6:]] == [True, False, True, False]
+    assert (reply.input_tokens, reply.output_tokens, small_model.handles_tools) == (read[-1], 1, False)
 
 
 def test_a_message_cannot_open_a_turn_of_its_own(small_model):

@@ -42,7 +42,7 @@ class Notebook:
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        self.server.headers.append(str(self.headers))
+        self.server.headers.append(f"{self.path}\n{self.headers}")
         reply = self.server.replies.pop(0)
         if reply is HANG:
             self.server.finished.wait()
@@ -71,9 +71,9 @@ def server():
         server.shutdown()
 
 
-def connect(server, provider, *replies, **options):
+def connect(server, provider, *replies, path="", **options):
     server.replies = list(replies)
-    return load_model(f"{provider}:tiny:1b@http://127.0.0.1:{server.server_port}", **options)
+    return load_model(f"{provider}:tiny:1b@http://127.0.0.1:{server.server_port}{path}", **options)
 
 
 def says(provider, text, *arguments):
@@ -388,3 +388,70 @@ def test_tokens_are_as_the_provider_counted_them_with_cached_ones_as_input(serve
     ]
     assert [(each.input_tokens, each.output_tokens) for each in replies] == [(70, 5), (70, 5), (None, None)]
     assert provider == "anthropic" or server.requests[1]["stream_options"] == {"include_usage": True}
+
+
+@both
+@pytest.mark.parametrize("text", ["Noted.", ""])
+def test_nothing_after_a_tool_result_finishes_the_turn(server, provider, text):
+    nothing = says(provider, "") | {"content": []}
+    result = answer(
+        connect(server, provider, says(provider, text, {"text": "a"}), nothing), MESSAGES, Notebook()
+    )
+    assert (result.text, result.cut_short, len(result.tool_calls)) == (text, False, 1)
+
+
+@pytest.mark.parametrize("ids", [({"id": "c0"}, {"id": "c1"}), ({}, {})])
+def test_streamed_calls_without_an_index_are_run(server, ids):
+    pieces = [
+        ids[0] | {"function": {"name": "note", "arguments": '{"text": '}},
+        {"function": {"arguments": '"a"}'}},
+        ids[1] | {"function": {"name": "note", "arguments": '{"text": "b"}'}},
+    ]
+    calls, tools = streamed("openai", *({"tool_calls": [piece]} for piece in pieces)), Notebook()
+    answer(connect(server, "openai", calls, streamed("openai", "Done")), MESSAGES, tools, on_text=len)
+    assert tools.notes == ["a", "b"]
+
+
+def test_a_model_that_was_seen_to_think_unmarked_has_its_thoughts_held_back(server):
+    thinking, pieces = streamed("openai", "Hm", "</think>", "Hi"), []
+    model = connect(server, "openai", thinking, thinking, streamed("openai", "Bye"))
+    assert [answer(model, MESSAGES, on_text=pieces.append).text for _ in range(3)] == ["Hi", "Hi", "Bye"]
+    assert pieces == ["Hm", "\n\n", "Hi", "Hi", "Bye"]
+
+
+@both
+@pytest.mark.parametrize(
+    "call", ['<tool_call>{"name": "note"}</tool_call>', '{"name": "a", "arguments": {}}']
+)
+def test_with_no_tools_on_offer_a_call_is_never_shown(server, provider, call):
+    model, pieces = (
+        connect(server, provider, says(provider, f"Hi {call}"), streamed(provider, "Hi ", *call)),
+        [],
+    )
+    assert answer(model, MESSAGES).text == answer(model, MESSAGES, on_text=pieces.append).text == "Hi"
+    assert pieces == ["Hi"]
+
+
+@pytest.mark.parametrize("path", ["", "/", "/v1", "/v1/"])
+@pytest.mark.parametrize(
+    ("provider", "route"), [("anthropic", "/v1/messages"), ("ollama", "/v1/chat/completions")]
+)
+def test_an_address_works_with_or_without_v1(server, provider, route, path):
+    answer(connect(server, provider, says(provider, "Hi"), path=path), MESSAGES)
+    assert server.headers[0].splitlines()[0] == route
+
+
+def test_a_404_names_v1(server):
+    with pytest.raises(ModelError, match="/v1"):
+        answer(connect(server, "openai", 404), MESSAGES)
+
+
+@both
+def test_only_a_providers_own_models_are_taken_to_handle_tools_unless_told(server, provider, monkeypatch):
+    monkeypatch.delenv(f"{provider.upper()}_BASE_URL", raising=False)
+    assert load_model(f"{provider}:m", api_key="k").handles_tools  # making a model sends nothing
+    assert not load_model(f"{provider}:m", api_key="k", handles_tools=False).handles_tools
+    assert not connect(server, provider).handles_tools and not connect(server, "ollama").handles_tools
+    model = connect(server, provider, says(provider, "Hi"), handles_tools=True)
+    answer(model, MESSAGES)
+    assert model.handles_tools and "handles_tools" not in server.requests[0] | model.settings
