@@ -1,16 +1,19 @@
-"""The tools that an MCP client gets besides the five of `memlab.tools`."""
+"""The tools that an MCP client gets besides the five of `memlab.tools`, and the steps of an erasure."""
 
-from dataclasses import asdict
+from collections.abc import Callable
+from dataclasses import asdict, replace
 from datetime import date
+from hashlib import sha256
 from typing import Annotated, Any
 
 from pydantic import AwareDatetime, Field
 
 from memlab._support import inputs
+from memlab.errors import Refused
 from memlab.schema import Memory
 from memlab.serve.listing import listing
 from memlab.store.user import UserMemory
-from memlab.tools import MAX_K, Json, Tool, Toolbox
+from memlab.tools import MAX_K, Json, Tool, Toolbox, Tools
 
 
 def more_tools(user: UserMemory, allow_import: bool) -> Toolbox:
@@ -36,6 +39,57 @@ def more_tools(user: UserMemory, allow_import: bool) -> Toolbox:
 
     optional = {"import_memories": Tool.of(import_memories)} if allow_import else {}
     return Toolbox({"list_memories": Tool.of(list_memories)} | optional)
+
+
+class Erasure:
+    """One call to `delete_memory`, which only the person's yes carries out. Each step returns a tool's result."""
+
+    def __init__(self, tools: Tools, arguments: Json | None) -> None:
+        self.tools, self.arguments = tools, arguments
+
+    def question(self) -> Json:
+        return self._step(
+            lambda memory: {"question": f"Erase “{memory.content}” for good?", "state": _state(memory)}
+        )
+
+    def settle(self, agreed: bool, state: str) -> Json:
+        """`state` is the one that came with the question."""
+
+        def erase(memory: Memory) -> Json:
+            if not agreed:
+                raise Refused("The user did not agree, so nothing was changed.")
+            if state != _state(memory):
+                raise Refused("The memory changed while the user was being asked, so nothing was erased.")
+            return self.tools.call("delete_memory", self.arguments)
+
+        return self._step(erase)
+
+    def restrict(self) -> Json:
+        note = (
+            "Not erased, because this client cannot ask the user to confirm. The memory is only restricted: "
+            "it is still stored, but will not be recalled. Tell the user so."
+        )
+        return self._step(
+            lambda memory: {
+                "erased": [],
+                "restricted": [self.tools.user.restrict(memory.id).id],
+                "note": note,
+            }
+        )
+
+    def _step(self, act: Callable[[Memory], Json]) -> Json:
+        """With the checks and the error results of the real tool."""
+
+        def run(memory_id: str) -> Json:
+            self.tools.permit("delete_memory", {"memory_id": memory_id})
+            return act(self.tools.user.get(memory_id))
+
+        tool = replace(self.tools.tools["delete_memory"], run=run)
+        return Toolbox({"delete_memory": tool}).call("delete_memory", self.arguments)
+
+
+def _state(memory: Memory) -> str:
+    return sha256(ascii(memory.to_dict()).encode()).hexdigest()
 
 
 def _shown(user: UserMemory, memory: Memory, room: int) -> Json:

@@ -12,9 +12,9 @@ import memlab
 from memlab.serve.mcp_server import create_server
 
 
-def talk(user, conversation, allow_import=False):
+def talk(user, conversation, allow_import=False, **options):
     async def run():
-        async with Client(create_server(memlab.Tools(user), allow_import)) as client:
+        async with Client(create_server(memlab.Tools(user), allow_import), **options) as client:
             return await conversation(client)
 
     return anyio.run(run)
@@ -108,3 +108,63 @@ def test_a_client_saves_a_type_of_ones_own_as_sensitive(open_store):
     ana.consent("health")
     call(ana, "save_memory", **claim)
     assert listed(ana, type="allergy") == ["No peanuts"] and ana.list()[0].sensitive == ("health",)
+
+
+protocols = pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])
+YES = types.ElicitResult(action="accept", content={"erase": True})
+
+
+def delete(user, memory_id, mode, person=None):
+    async def ask(context, params):
+        return person(params.message)
+
+    def conversation(client):
+        return client.call_tool("delete_memory", {"memory_id": memory_id})
+
+    return talk(user, conversation, mode=mode, elicitation_callback=person and ask).structured_content
+
+
+@protocols
+def test_a_memory_is_erased_once_the_person_agrees(store, ana, mode):
+    lima, asked = ana.save("Lives in Lima"), []
+    agent, theirs = store.user("ana", actor="mcp"), store.user("bruno").save("Knows Rust")
+    assert delete(agent, theirs.id, mode, asked.append)["kind"] == "NotFound"
+    assert delete(agent, lima.id, mode, lambda question: asked.append(question) or YES)["erased"] == [lima.id]
+    assert asked == ["Erase “Lives in Lima” for good?"]
+
+
+@protocols
+@pytest.mark.parametrize(
+    ("action", "content"),
+    [("decline", None), ("cancel", None), ("accept", {"erase": False}), ("accept", None)],
+)
+def test_nothing_changes_without_a_yes(ana, mode, action, content):
+    lima, no = ana.save("Lives in Lima"), types.ElicitResult(action=action, content=content)
+    assert delete(ana, lima.id, mode, lambda question: no)["kind"] == "Refused"
+    assert ana.list() == [lima]
+
+
+@pytest.mark.parametrize(
+    ("mode", "person"),
+    [
+        ("legacy", None),
+        ("2026-07-28", None),
+        ("legacy", lambda question: types.ErrorData(code=types.INVALID_REQUEST, message="Nobody is here.")),
+    ],
+)
+def test_a_client_that_cannot_ask_only_restricts(store, ana, mode, person):
+    lima = ana.save("Lives in Lima")
+    result = delete(store.user("ana", actor="mcp"), lima.id, mode, person)
+    assert (result["erased"], result["restricted"], ana.list()) == ([], [lima.id], [])
+    assert "only restricted" in result["note"] and ana.unrestrict(lima.id).content == "Lives in Lima"
+
+
+@protocols
+@pytest.mark.parametrize(
+    "change", [lambda ana, id: ana.update(id, "Lives in Oslo"), lambda ana, id: ana.dispute(id)]
+)
+def test_a_memory_that_changed_since_the_question_is_not_erased(ana, mode, change):
+    lima = ana.save("Lives in Lima", key="city")
+    result = delete(ana, lima.id, mode, lambda question: change(ana, lima.id) and YES)
+    assert result["kind"] in ("Refused", "NotFound")
+    assert "Lives in Lima" in str(ana.export())
