@@ -1,6 +1,6 @@
-"""Does memory help? A model answers LoCoMo's questions with no memory, with vectors alone, and with memlab.
+"""Does memory help? A model answers LoCoMo's questions with no memory, with vectors alone, and as the agent.
 
-python -m benchmarks.answers FOLDER --model MODEL --replies FILE [--questions 100] [--budget 240]
+python -m benchmarks.answers FOLDER --model MODEL --replies FILE [--questions 100] [--budget 1000]
 
 Replies are saved in FILE as they come, so a run that is stopped carries on where it was. FILE quotes the
 data set, so keep it out of the project. Without --model, only the contexts are measured.
@@ -12,6 +12,8 @@ import re
 import string
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import timedelta
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,8 +23,10 @@ import snowballstemmer
 from tokenizers import Tokenizer
 
 import memlab
-from memlab.llm import Recorded, load_model
-from memlab.packing import Messages, size
+from memlab.embedding import embed
+from memlab.llm import Completion, MemoryAgent, Recorded, load_model
+from memlab.packing import Messages, quote, size
+from memlab.schema import Message
 
 from .retrieval import Remembering
 from .retrieval_sets import Note, _conversations, _locomo, _turn_ids
@@ -32,6 +36,7 @@ RULES = (
     "Answer the question about two friends from the dated lines of their chats, or else guess. "
     "Write only a short phrase of one to five words, never a sentence. Write a date like 7 May 2023."
 )
+TEMPLATE = 60  # tokens that SmolLM3's chat template adds to a prompt
 SETTINGS = {"temperature": 0, "max_tokens": 12}
 Count = Callable[[str], int]
 
@@ -78,13 +83,13 @@ def prompt(notes: list[Note], question: str) -> Prompt:
 
 
 def vectors_alone(
-    notes: list[Note], asked: list[str], budget: int, count: Count, model: Any
+    notes: list[Note], asked: list[str], budget: int, count: Count, embedder: Any
 ) -> Iterator[Prompt]:
-    """Of the ten nearest turns by cosine, nearest first, each one that still fits in the budget."""
-    vectors = model.encode([note.text for note in notes], normalize_embeddings=True)
+    """Of the 40 nearest turns by cosine, nearest first, each one that still fits in the budget."""
+    vectors = embed(embedder, [note.text for note in notes])
     for question in asked:
         chosen: list[Note] = []
-        for row in np.argsort(-vectors @ model.encode(question, normalize_embeddings=True))[:10]:
+        for row in np.argsort(-vectors @ embed(embedder, [question])[0])[:40]:
             if size(prompt([*chosen, notes[row]], question).messages, count) <= budget:
                 chosen.append(notes[row])
         yield prompt(chosen, question)
@@ -93,17 +98,37 @@ def vectors_alone(
 def with_memlab(
     notes: list[Note], asked: list[str], budget: int, count: Count, embedder: Any
 ) -> Iterator[Prompt]:
-    """Each turn is saved at its own date, and `build_context` is called at the last."""
-    now, note_of = notes[0].at, {}
-    with memlab.Store(embedder=embedder, clock=lambda: now, policy=memlab.Policy.allow_all()) as store:
+    """The chats are stored as messages, one friend as the user and the other as the assistant. Nothing is extracted.
+
+    Each question is put to the agent at the last date, and the request that it makes for its answer is taken.
+    """
+    now, first = notes[-1].at, notes[0].text.partition(":")[0]
+    policy = replace(memlab.Policy.allow_all(), offered_for=timedelta(days=3650))
+    with memlab.Store(embedder=embedder, clock=lambda: now, policy=policy) as store:
         user = store.user("someone")
-        for date, group in groupby(notes, key=lambda note: note.at):
-            now, said = date, list(group)
-            saved = user.save_many({"content": note.text} for note in said)
-            note_of |= {memory.id: note for memory, note in zip(saved, said, strict=True)}
+        for number, (date, said) in enumerate(groupby(notes, key=lambda note: note.at)):
+            for part, note in enumerate(said):  # in short conversations, so that none is summarised
+                role = "user" if note.text.startswith(first) else "assistant"
+                user.conversation(f"{number}-{part // 22}").add(role, note.text, at=date)
         for question in asked:
-            context = memlab.build_context(user, question, budget, rules=RULES, k=10, count_tokens=count)
-            yield Prompt(context.messages, [note_of[memory.id] for memory in context.memories])
+            context = context_of(
+                MemoryAgent(user, Silent(), instructions=RULES, budget=budget), question, count
+            )
+            shown = re.sub(r" \(\d{4}-\d\d-\d\d\)", "", str(context))
+            yield Prompt(context.messages, [note for note in notes if quote(note.text) in shown])
+
+
+class Silent:
+    name = "silent"
+
+    def complete(self, *request: Any) -> Completion:
+        return Completion("none")
+
+
+def context_of(agent: MemoryAgent, question: str, count: Count) -> memlab.Context:
+    """The question is not stored, so that it cannot be recalled for the next one."""
+    message = Message("unstored", agent.session, 1, "user", question, agent.user.now())
+    return agent.respond(message, question, count_tokens=count).context
 
 
 def sample(conversations: list[dict[str, Any]], size: int) -> list[Question]:
@@ -127,7 +152,7 @@ def prompts(
         asked = [question.text for question in own]
         made = {
             "No memory": (prompt([], text) for text in asked),
-            "Vectors alone": vectors_alone(notes, asked, budget, count, embedder.load()),
+            "Vectors alone": vectors_alone(notes, asked, budget, count, embedder),
             "memlab": with_memlab(notes, asked, budget, count, embedder),
         }
         found |= dict(zip(own, made[arm], strict=True))
@@ -154,7 +179,7 @@ def main() -> None:
     parser.add_argument("--replies", type=Path, default=Path.home() / "locomo-replies.jsonl")
     parser.add_argument("--tokenizer", default="HuggingFaceTB/SmolLM3-3B", help="counts the tokens")
     parser.add_argument("--questions", type=int, default=100)
-    parser.add_argument("--budget", type=int, default=240, help="tokens in a prompt, rules included")
+    parser.add_argument("--budget", type=int, default=1000, help="tokens in a prompt, all included")
     parser.add_argument("--arms", nargs="+", choices=ARMS, default=ARMS)
     options = parser.parse_args()
     paths = [*sorted(options.folder.glob("locomo/*.json")), *options.folder.glob("locomo10.json")]
@@ -172,12 +197,12 @@ def main() -> None:
     print("| Arm | Token F1, % | Prompt tokens | Turns | Evidence held, % |\n|---|---|---|---|---|")
     scores = {}
     for arm in options.arms:
-        made = prompts(arm, histories, questions, options.budget, count, embedder)
+        made = prompts(arm, histories, questions, options.budget - TEMPLATE, count, embedder)
         pairs = list(zip(questions, made, strict=True))
         if model:
             replies = [(model.complete(p.messages, [], []).text, q) for q, p in pairs]
             scores[arm] = [token_f1(reply, q.answer, q.category) for reply, q in replies]
-        sizes = [(size(p.messages, count), len(p.notes), evidence_held(q, p)) for q, p in pairs]
+        sizes = [(size(p.messages, count) + TEMPLATE, len(p.notes), evidence_held(q, p)) for q, p in pairs]
         tokens, turns, held = np.mean(sizes, axis=0)
         f1 = interval(scores[arm]) if model else "not run"
         print(f"| {arm} | {f1} | {tokens:.0f} | {turns:.1f} | {100 * held:.0f} |", flush=True)

@@ -6,13 +6,14 @@ Each message is given to `remember` on its own. Replies are saved as they come, 
 """
 
 import argparse
+from contextlib import suppress
 from pathlib import Path
 
 from benchmarks.casual import MEANT, report, score
 from benchmarks.dialogues import read_cases
-from memlab import ModelError
+from memlab import ModelError, NotFound
 from memlab.llm import LanguageModel, Recorded, load_model, remember
-from memlab.llm.guard import Proposal
+from memlab.llm.questions import Proposal
 from memlab.store.user import UserMemory
 
 
@@ -31,8 +32,9 @@ class Remembering:
 
     def agree(self, language: str) -> None:
         """The person agrees to every proposal without reading it, so a wrong one counts against the model."""
-        for proposal in {each.memory.id: each for each in self.pending}.values():
-            proposal.approve()
+        for proposal in self.pending:
+            with suppress(NotFound):  # an earlier one changed the same memory
+                proposal.approve()
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """Retrieval recall with default settings, beside vectors alone. This is not answer accuracy.
 
-python -m benchmarks.retrieval FOLDER [--rerank QUESTIONS]
+python -m benchmarks.retrieval FOLDER [--rerank QUESTIONS] [--embedder NAME]
 """
 
 import argparse
@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import memlab
-from memlab.embedding import SentenceEmbedder
+from memlab.embedding import DEFAULT_MODEL, SentenceEmbedder, embed
 from memlab.ranking import Ranker
 from memlab.reranking import Reranker
 
@@ -24,10 +24,10 @@ Recalls = tuple[float, float]  # at 5 and at 10
 
 
 class Remembering(SentenceEmbedder):
-    """The default embedder, encoding each text once."""
+    """An embedder that encodes each text once."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, name: str = DEFAULT_MODEL) -> None:
+        super().__init__(name)
         self.known: dict[str, Any] = {}
 
     def encode(self, texts: list[str]) -> Any:
@@ -41,10 +41,10 @@ def recalls(found: list[frozenset[str]], evidence: frozenset[str]) -> Recalls:
     return at_5, at_10
 
 
-def vectors_alone(person: Person, model: Any) -> Iterator[Recalls]:
-    """The same model on the text as it is, by cosine."""
-    notes = model.encode([note.text for note in person.notes], normalize_embeddings=True)
-    questions = model.encode([text for text, _ in person.questions], normalize_embeddings=True)
+def vectors_alone(person: Person, embedder: Remembering) -> Iterator[Recalls]:
+    """The same embedder, by cosine."""
+    notes = embed(embedder, [note.text for note in person.notes])
+    questions = embed(embedder, [text for text, _ in person.questions])
     for cosines, (_, evidence) in zip(questions @ notes.T, person.questions, strict=True):
         yield recalls([person.notes[row].evidence for row in np.argsort(-cosines)[:10]], evidence)
 
@@ -104,17 +104,18 @@ def main() -> None:
     parser.add_argument(
         "--rerank", type=int, default=0, help="also try the reranker on this many questions a set"
     )
+    parser.add_argument("--embedder", default=DEFAULT_MODEL)
     options = parser.parse_args()
     if not (sets := load(options.folder)):
         parser.error(
             f"{options.folder} holds none of locomo/*.json, locomo10.json, xquad.es.json, prefeval/*.json"
         )
-    embedder = Remembering()
+    embedder = Remembering(options.embedder)
     print(
         "Recall@5 / recall@10, in %\n\n| Set | Questions | Vectors alone | memlab | Gain at 5 |\n|---|---|---|---|---|"
     )
     for name, people in sets.items():
-        theirs = [each for person in people for each in vectors_alone(person, embedder.load())]
+        theirs = [each for person in people for each in vectors_alone(person, embedder)]
         ours = [each for person in people for each in with_memlab(person, embedder)]
         gain = 100 * (np.mean(ours, axis=0)[0] - np.mean(theirs, axis=0)[0])
         print(f"| {name} | {len(ours)} | {percent(theirs)} | {percent(ours)} | {gain:+.1f} |", flush=True)

@@ -1,19 +1,23 @@
 """Misses and false alarms of the sensitive-data recogniser, and how its time grows with the text.
 
-    python -m benchmarks.sensitive [--show]
+    python -m benchmarks.sensitive [--show] [--model MODEL --replies FILE]
 
 The sentences are model-written and model-labelled. The recogniser was improved after each set but the last,
 so only the last is held out. The few of its errors that were fixed later still count as errors.
-A miss is a sentence in which its labelled category is not found.
+A miss is a sentence in which its labelled category is not found. With --model, the held-out sentences are also read
+by that model, as the agent reads a message.
 """
 
 import argparse
 import json
 import time
 import timeit
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from memlab import Policy
+from memlab.llm import Recorded, load_model
+from memlab.llm.asking import reveals
 from memlab.sensitive import SECRETS, find
 
 DATA = Path(__file__).parent / "data" / "sensitive.jsonl"
@@ -28,6 +32,7 @@ class Case:
     text: str
     indirect: bool = False  # it only implies its category; labelled in the last two sets alone
     fixed_later: bool = False
+    read: frozenset[str] = frozenset()  # the categories that a model found
 
     @property
     def group(self) -> str:
@@ -39,7 +44,7 @@ class Case:
 
     @property
     def wrong(self) -> bool:
-        found = {finding.category for finding in find(self.text)}
+        found = {finding.category for finding in find(self.text)} | self.read
         return self.fixed_later or (self.category not in found if self.category else bool(found))
 
 
@@ -73,14 +78,23 @@ def report_time(cases: list[Case]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--show", action="store_true", help="list the held-out errors too")
-    show = parser.parse_args().show
+    parser.add_argument("--model", help="a server's model, such as openai:NAME@URL")
+    parser.add_argument("--replies", type=Path, default=Path.home() / "sensitive-replies.jsonl")
+    options = parser.parse_args()
     cases = [Case(**json.loads(line)) for line in DATA.read_text(encoding="utf-8").splitlines()]
     held_out = [case for case in cases if case.set == cases[-1].set]
     report_errors("Held out", held_out)
+    if options.model:
+        model = Recorded(
+            options.replies, load_model(options.model, timeout=900, temperature=0, max_tokens=16)
+        )
+        chosen = [case for case in held_out if case.indirect or not case.category]
+        read = [replace(case, read=frozenset(reveals(model, Policy(), case.text))) for case in chosen]
+        return report_errors("Held out, read by the model", read)
     report_errors("Used in development", [case for case in cases if case not in held_out])
     report_time(cases)
     for case in held_out:
-        if show and case.wrong:
+        if options.show and case.wrong:
             print(f"{case.category or 'harmless':12}{case.text}")
 
 

@@ -3,13 +3,16 @@
 It gathers the items, puts them in order of importance, and lets packing.py fit them into the budget.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date, datetime
 from functools import cache
 from typing import Any, NamedTuple
 
 from memlab import sensitive
 from memlab._support import display, inputs
+from memlab._support.dates import countdowns, dated
 from memlab._support.display import Table
 from memlab.errors import InvalidInput
 from memlab.packing import CountTokens, Item, Messages, estimate_tokens, pack, quote, render, size
@@ -27,6 +30,8 @@ RULES = (
 CLAIMS = tuple(type for type in TYPES if type != SUMMARY)  # the usual types, without summaries
 STANDING = 8  # how many preferences are loaded whatever the request
 LATEST = 2  # how many of the last messages matter more than the memories, when room is short
+OTHERS, TURNS = 200, 12  # the most memories and past turns that `fill` adds
+LONGEST = 1500  # characters of a past message
 
 
 class Passage(NamedTuple):
@@ -78,19 +83,28 @@ def build_context(
     include: Sequence[str] = (),
     k: int = 5,
     load_memories: bool = True,
+    fill: bool = False,
+    ids: bool = False,
     count_tokens: CountTokens = estimate_tokens,
 ) -> Context:
-    """`include` adds memories by id. With `load_memories=False` no others are loaded: the model uses its tools."""
+    """`include` adds memories by id. With `load_memories=False` no others are loaded: the model uses its tools.
+
+    `fill` gives the room that is left to past turns that bear on the request, and to the other memories.
+    `ids` shows each memory's id, which only a model that holds the memory tools needs.
+    """
     budget, k, count = inputs.count("budget", budget), inputs.count("k", k), cache(count_tokens)
     inputs.text("The request", request, inputs.MAX_MESSAGE)
     _check_sections(rules, documents, tool_results, task)
     check_owner(conversation, user.id)
     include, teams = inputs.names("include", include), inputs.names("teams", teams)
-    said, request = _said(user, conversation, request), _without_secrets(user, request)
+    window, request = _window(user, conversation, request), _without_secrets(user, request)
     recalled, dropped = _recall(user, request, k, teams, conversation) if load_memories else ([], Dropped())
     found = list({memory.id: memory for memory in (*map(user.get, include), *recalled)}.values())
     aged = [memory for memory in found if _is_aged(user, memory, conversation) and memory.id not in include]
-    remembered = [_memory(user, memory) for memory in found if memory not in aged]
+    remembered = [_memory(user, memory, ids) for memory in found if memory not in aged]
+    said = [_spoken(message) for message in window[::-1] if message.role != "tool"]
+    others = [_memory(user, each, ids) for each in _others(user, found)] if fill and load_memories else []
+    earlier = _earlier(user, request, conversation, fill) if load_memories else []
     items = [  # most important first
         *([Item("task", "task", quote(dict(task)))] if task else []),
         *(Item("tools", f"tool-{n}", quote(result)) for n, result in enumerate(tool_results, start=1)),
@@ -101,15 +115,18 @@ def build_context(
             for each in documents
         ),
         *(item for item in remembered if item.section == "summaries"),
+        *(_turn(user, [message]) for message in window[::-1] if message.role == "tool"),
         *said[LATEST:],
-        *(_earlier(user, conversation) if conversation and load_memories else []),
+        *earlier[:k],
+        *others,
+        *earlier[k:],
     ]
     today = f"{user.now().astimezone(user.timezone):%A %Y-%m-%d}"  # without it, "tomorrow" means nothing
     chosen = pack(rules, items, request, budget, count, today)
 
     used = Table(item.memory for item in chosen if item.memory)
-    ids = {"retrieved": [m.id for m in found], "used": [m.id for m in used]}
-    user.record_use("context", **ids, dropped=dropped.counts)
+    retrieved = list(dict.fromkeys(memory.id for memory in (*found, *used)))
+    user.record_use("context", retrieved=retrieved, used=[m.id for m in used], dropped=dropped.counts)
     messages = render(rules, chosen, request, today)
     left_out = _left_out([item for item in items if item not in chosen], aged, conversation, count)
     make_up = _make_up(messages, chosen, count)
@@ -182,27 +199,38 @@ def _is_aged(user: UserMemory, memory: Memory, conversation: Conversation | None
     return memory.type in ("episode", SUMMARY) and user.now() - memory.date > user.policy.offered_for
 
 
-def _memory(user: UserMemory, memory: Memory) -> Item:
-    notes = [memory.type, memory.source, user.day(memory.date)]
-    notes += [f"confidence {memory.confidence:.1f}"] if memory.confidence < 0.8 else []
+def _others(user: UserMemory, found: list[Memory]) -> list[Memory]:
+    """No search finds what answers "what do you know about me?", so the latest memories follow those it found."""
+    claims = [type for type in user.policy.all_types if type not in ("episode", SUMMARY)]
+    return [memory for memory in user.latest(OTHERS, claims) if memory not in found]
+
+
+def _memory(user: UserMemory, memory: Memory, with_id: bool) -> Item:
+    notes = [f"confidence {memory.confidence:.1f}"] if memory.confidence < 0.8 else []
     notes += [f"from {quote(memory.sources)}"] if memory.sources else []
     notes += [f"only in {quote(memory.scope)}"] if memory.scope else []
     notes += [f"of {quote(memory.user_id)}"] if memory.user_id != user.id else []
     notes += [f"marked {mark}" for mark in memory.marks]
-    section = "summaries" if memory.type == SUMMARY else "memories"
-    line = f"{memory.id} ({', '.join(notes)}) {quote(memory.content)}"
-    return Item(section, memory.id, line, memory=memory)
+    notes += [] if memory.type == SUMMARY else countdowns(memory.content, _local(user, user.now()))
+    parts = [memory.id] * with_id + [user.day(memory.date), quote(memory.content)]
+    line = " ".join([*parts, f"({', '.join(notes)})"] if notes else parts)
+    if memory.type == SUMMARY:
+        return Item("summaries", memory.id, line, memory=memory, group=memory.source)
+    source = "declared: the user told you" if memory.source == "declared" else memory.source
+    return Item("memories", memory.id, line, memory=memory, group=f"{memory.type}, {source}")
 
 
-def _said(user: UserMemory, conversation: Conversation | None, request: str) -> list[Item]:
-    """The recent window, newest first, without the request if that is already stored."""
-    window = [message for message in conversation.recent() if message.role != "tool"] if conversation else []
+def _window(user: UserMemory, conversation: Conversation | None, request: str) -> list[Message]:
+    """The recent messages, without the request if that is already stored."""
+    window = list(conversation.recent()) if conversation else []
     if window and window[-1].role == "user" and _is_stored_form(user, window[-1].content, request):
         window.pop()
-    return [
-        Item("messages", m.id, _spoken(m), m.number, "user" if m.role == "user" else "assistant")
-        for m in window[::-1]
-    ]
+    return [message for message in window if not _is_all_masked(message)]
+
+
+def _is_all_masked(message: Message) -> bool:
+    """A model would take "[health]" for a way to reply."""
+    return message.role != "user" and bool(re.fullmatch(sensitive.PLACEHOLDER, message.content))
 
 
 def _is_stored_form(user: UserMemory, stored: str, request: str) -> bool:
@@ -211,12 +239,28 @@ def _is_stored_form(user: UserMemory, stored: str, request: str) -> bool:
     return user.policy.mask(stored) == user.policy.mask(request)
 
 
-def _spoken(message: Message) -> str:
-    return f"(A human colleague wrote:) {message.content}" if message.role == "human" else message.content
+def _spoken(message: Message) -> Item:
+    text = f"(A human colleague wrote:) {message.content}" if message.role == "human" else message.content
+    return Item(
+        "messages", message.id, text, message.number, "user" if message.role == "user" else "assistant"
+    )
 
 
-def _earlier(user: UserMemory, conversation: Conversation) -> Iterator[Item]:
-    for order, message in reversed(list(enumerate(conversation.elsewhere()))):
-        if message.role == "user":
-            line = f"user, {user.day(message.created_at)}: {quote(message.content)}"
-            yield Item("earlier", message.id, line, order)
+def _earlier(user: UserMemory, request: str, conversation: Conversation | None, fill: bool) -> list[Item]:
+    """Past turns, the most important first. Without `fill`, they are only the person's last words elsewhere."""
+    if fill:
+        shown = [message.id for message in conversation.recent()] if conversation else []
+        return [_turn(user, turn) for turn in user.past.search(request, TURNS, besides=shown)]
+    said = conversation.elsewhere() if conversation else []
+    return [_turn(user, [message]) for message in said[::-1] if message.role == "user"]
+
+
+def _turn(user: UserMemory, turn: list[Message]) -> Item:
+    first, day = turn[0], _local(user, turn[0].created_at)
+    texts = [m.content if len(m.content) <= LONGEST else f"{m.content[:LONGEST]}…" for m in turn]
+    said = " ".join(f"{m.role}: {quote(dated(text, day))}" for m, text in zip(turn, texts, strict=True))
+    return Item("earlier", first.id, f"{day} {said}", first.created_at.timestamp() + first.number / 1000)
+
+
+def _local(user: UserMemory, instant: datetime) -> date:
+    return instant.astimezone(user.timezone).date()

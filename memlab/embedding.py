@@ -14,8 +14,15 @@ from numpy.typing import NDArray
 from memlab._support.text import fold
 from memlab.errors import ModelError
 
-DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-MODEL_FOLDER = "MEMLAB_MODEL_DIR"  # the environment variable that points at a local copy of it
+GRANITE = "ibm-granite/granite-embedding-97m-multilingual-r2"
+DEFAULT_MODEL = f"{GRANITE}+centred"
+MINILM = (
+    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"  # what version 0.1 indexed its stores with
+)
+MODEL_FOLDER = "MEMLAB_MODEL_DIR"  # the environment variable that points at a local copy of one of these two
+ARCHITECTURES = {DEFAULT_MODEL: "modernbert", MINILM: "bert"}  # which tell what such a folder holds
+CENTRE = Path(__file__).with_name("_support") / "centre.npy"  # made by benchmarks/centre.py
+LONGEST = 256  # tokens of a text that the default model reads. It could read 32,768, but would take minutes
 
 Vectors = NDArray[np.float32]
 _ONE_AT_A_TIME = threading.Lock()  # a model's tokenizer cannot be shared by threads
@@ -37,15 +44,21 @@ class SentenceEmbedder:
         self.name = name
 
     def load(self) -> Any:
-        folder = os.environ.get(MODEL_FOLDER) if self.name == DEFAULT_MODEL else None
-        if folder and not Path(folder).is_dir():
-            raise ModelError(f"{MODEL_FOLDER} is set to {folder}, which is not a folder.")
-        return _load(folder or self.name)
+        if self.name in ARCHITECTURES and (folder := os.environ.get(MODEL_FOLDER)):
+            if not Path(folder).is_dir():
+                raise ModelError(f"{MODEL_FOLDER} is set to {folder}, which is not a folder.")
+            if (copy := _load(folder))[0].auto_model.config.model_type == ARCHITECTURES[self.name]:
+                return copy
+        return _load(GRANITE if self.name == DEFAULT_MODEL else self.name)
 
     def encode(self, texts: list[str]) -> Any:
         with _ONE_AT_A_TIME:
-            # Folded, or the model would tell "CAFÉ" from "cafe".
-            return self.load().encode([fold(text) for text in texts], show_progress_bar=False)
+            model = self.load()
+            if self.name != DEFAULT_MODEL:  # folded, or MiniLM would tell "CAFÉ" from "cafe"
+                return model.encode([fold(text) for text in texts], show_progress_bar=False)
+            # All of this model's vectors point much the same way. Without their mean, unrelated texts are near 0.
+            model.max_seq_length = LONGEST
+            return model.encode(texts, normalize_embeddings=True, show_progress_bar=False) - np.load(CENTRE)
 
 
 class NoEmbedder:
@@ -92,17 +105,18 @@ def _load(name: str) -> Any:
 def _read_or_download(name: str) -> Any:
     from sentence_transformers import SentenceTransformer
 
+    options = {"device": "cpu", "model_kwargs": {"dtype": "float32"}}  # 16 bits are slow on most processors
     try:
         with without_progress_bars():
-            return SentenceTransformer(name, local_files_only=True, device="cpu")
+            return SentenceTransformer(name, local_files_only=True, **options)
     except Exception:  # not in the cache yet
         try:
-            return SentenceTransformer(name, device="cpu")
+            return SentenceTransformer(name, **options)
         except Exception as error:
             raise ModelError(
                 f"Cannot download or load the embedding model {name} ({type(error).__name__}). To use a local "
                 f"copy, run `memlab fetch FOLDER` on a machine with a network, bring the folder here, and set "
-                f"{MODEL_FOLDER}=FOLDER."
+                f"{MODEL_FOLDER}=FOLDER. If that is the name of an embedder of your own, pass it as embedder=."
             ) from error
 
 

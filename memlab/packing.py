@@ -13,8 +13,8 @@ from memlab.schema import Memory
 CountTokens = Callable[[str], int]
 Messages = list[dict[str, str]]
 
-# The parts of the <data> block, in order. "earlier" holds messages from other conversations.
-SECTIONS = ("task", "memories", "documents", "summaries", "earlier", "tools")
+# The parts of the <data> block, in order. "earlier" holds messages from outside the recent window.
+SECTIONS = ("task", "earlier", "summaries", "documents", "memories", "tools")
 DATED = ("memories", "summaries", "earlier")  # the sections whose items carry a date
 WRAPPER = 4  # tokens that a chat format spends on each message
 
@@ -32,6 +32,7 @@ class Item:
     order: float = 0  # within its section
     role: str = "user"  # of a message
     memory: Memory | None = None
+    group: str = ""  # what it shares with its neighbours, which is then said once, in their heading
 
 
 def estimate_tokens(text: str) -> int:
@@ -46,15 +47,17 @@ def quote(value: Any) -> str:
 
 
 def render(rules: str, items: Sequence[Item], request: str, today: str = "") -> Messages:
-    """Only the rules get the system role. Whatever was stored or fetched is data in a user message."""
+    """Only the rules get the system role. Whatever was stored or fetched is data, next to the request."""
     ordered = sorted(items, key=lambda item: item.order)
     lines = [f"today: {today}"] if today and any(item.section in DATED for item in items) else []
     for section in SECTIONS:
-        if texts := [item.text for item in ordered if item.section == section]:
-            lines += [f"{section}:", *texts]
+        own = [item for item in ordered if item.section == section]
+        for group in dict.fromkeys(item.group for item in own):
+            lines += [f"{section} ({group}):" if group else f"{section}:"]
+            lines += [item.text for item in own if item.group == group]
     data = [{"role": "user", "content": "\n".join(["<data>", *lines, "</data>"])}] if lines else []
     turns = [{"role": item.role, "content": item.text} for item in ordered if item.section == "messages"]
-    return [{"role": "system", "content": rules}, *data, *turns, {"role": "user", "content": request}]
+    return [{"role": "system", "content": rules}, *turns, *data, {"role": "user", "content": request}]
 
 
 def size(messages: Messages, count: CountTokens) -> int:

@@ -50,11 +50,16 @@ def unescape(text: str) -> str:
     return _ESCAPE.sub(character, text) if "\\" in text else text
 
 
+def words(text: str) -> list[str]:
+    """The words of a text, folded. In Chinese and Japanese, each character counts as one."""
+    return _WORD.findall(fold(text))
+
+
 def terms(text: str) -> list[str]:
     """Each word that carries meaning, twice: stemmed as English and as Spanish."""
-    words = [word for word in _WORD.findall(fold(text)) if word not in STOP_WORDS]
+    meant = [word for word in words(text) if word not in STOP_WORDS]
     with _STEMMING:
-        return [*_stemmer("english").stemWords(words), *_stemmer("spanish").stemWords(words)]
+        return [*_stemmer("english").stemWords(meant), *_stemmer("spanish").stemWords(meant)]
 
 
 @cache

@@ -1,48 +1,40 @@
 """The assistant: one conversation with one person, offline or with a language model.
 
-Consent, training requests and handing over to a person are the application's business in both modes.
+Training requests and handing over to a person are the application's business in both modes.
 """
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memlab._support import inputs
 from memlab._support.display import Table, tag
-from memlab.adviser import answering, enrolling, erasing, questions, remembering, screening
-from memlab.adviser.company import CatalogueTools, TrainingOffice, load_company
+from memlab._support.waiting import in_thread
+from memlab.adviser import answering, enrolling, questions, remembering, screening, with_model
+from memlab.adviser.company import TrainingOffice, load_company
 from memlab.adviser.company.profile import AT_HAND, SURE
 from memlab.adviser.request import TrainingRequest
 from memlab.adviser.turn import Turn
 from memlab.adviser.understanding import Clause, Reader, cues
-from memlab.context import RULES, Context, build_context
+from memlab.context import RULES, build_context
 from memlab.errors import InvalidInput, Refused
 from memlab.events import short_id
-from memlab.llm import LanguageModel, MemoryAgent
+from memlab.llm import LanguageModel
+from memlab.llm.agent import AgentReply
+from memlab.llm.answering import check_fits
 from memlab.llm.interface import Json, OnText
 from memlab.llm.loading import as_model
-from memlab.llm.loop import ToolUse
+from memlab.llm.speech import language_in
 from memlab.packing import estimate_tokens, pack
-from memlab.schema import Memory, Message
+from memlab.schema import Message
 from memlab.store.user import UserMemory
 
-INSTRUCTIONS = (
-    "You are a company's training adviser. Reply in the user's language. Save only lasting things that users "
-    "say of themselves, in their words. Take courses and prices from the tools, and cite documents. "
-    "To request a course, the user writes 'sign me up for' and its code."
-)
-ADVISER = f"{RULES} {INSTRUCTIONS}"
+ADVISER = f"{RULES} {with_model.INSTRUCTIONS}"
 
 
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    context: Context  # what a model got, or offline, what one would have got
-    tool_calls: list[ToolUse]  # each has .name, .arguments and .result, with sensitive text masked
-    memories: Table[Memory]  # those that the reply rests on
-
-    def __str__(self) -> str:
-        return self.text
+@dataclass(frozen=True, repr=False)
+class Reply(AgentReply):
+    """Offline, its context is what a model would have got. Its tool calls have their sensitive text masked."""
 
     def __repr__(self) -> str:
         return f"<Reply {self.text!r}>"
@@ -91,11 +83,28 @@ class Assistant:
         `on_text` is called with each piece of a model's text as it arrives.
         """
         inputs.text("The message", text, inputs.MAX_MESSAGE)
+        language = language_in(self.conversation, text) if self.model else self._language(text)
+        if self.model:
+            check_fits(text, with_model.INSTRUCTIONS, self.budget, self.recall)
         pack(ADVISER, [], text, self.budget, estimate_tokens)  # refuses a message that cannot fit
         with self._one_at_a_time:
-            turn = self._begin(text)
-            self._respond(turn, on_text)
-            return self._finish(turn)
+            turn, question = self._begin(text, language), self._take_question()
+            unsaved, self._unsaved, reply = self._unsaved, [], None
+            try:
+                if self._request().paused:
+                    enrolling.report(turn, enrolling.request_of(turn).resume())
+                elif not self.model:
+                    self._offline(turn, question, unsaved)
+                elif not with_model.settle(turn, question):
+                    options = {"budget": self.budget, "recall": self.recall}
+                    reply = with_model.converse(turn, self.model, on_text, self._sections(turn), **options)
+            except Refused as error:  # this actor lacks a right
+                turn.say("failed", reason=error)
+            return self._finish(turn, reply)
+
+    async def asay(self, text: str, on_text: OnText | None = None) -> Reply:
+        """`say`, without blocking the event loop."""
+        return await in_thread(self.say, text, on_text)
 
     def read(self, text: str) -> list[Clause]:
         """How a message is understood, clause by clause. Nothing is stored."""
@@ -113,59 +122,26 @@ class Assistant:
 
     # The steps of a turn
 
-    def _begin(self, text: str) -> Turn:
-        language = self._language(text)
+    def _begin(self, text: str, language: str) -> Turn:
         message = self.conversation.add("user", text)
         preload = self.recall == "preload"
         return Turn(self.user, self.conversation, self.office, text, message, language, preload)
 
-    def _respond(self, turn: Turn, on_text: OnText | None) -> None:
-        unsaved, self._unsaved = self._unsaved, []
-        question = self._take_question()
-        if self._request().paused:
-            return enrolling.report(turn, enrolling.request_of(turn).resume())
-        try:
-            if questions.settle(turn, question, unsaved) or screening.withdraw_consent(turn):
-                return
-            said = screening.screen(turn.text, self.user.policy, Reader(self.user.embedder))
-            if said.clauses:
-                self._converse(turn, said.clauses, on_text)
-            if said.had_secret:
-                turn.say("secret")
-            if said.private and not turn.off_the_record:
-                screening.keep_private(turn, said.private)
-        except Refused as error:  # this actor lacks a right
-            turn.say("failed", reason=error)
-
-    def _converse(self, turn: Turn, clauses: Sequence[Clause], on_text: OnText | None) -> None:
-        """Even with a model, the assistant itself starts a training request and carries out a plain erasure."""
-        enrols = [clause for clause in clauses if enrolling.asks_to_enrol(turn, clause)]
-        if self.model and not enrols and not erasing.needs_no_model(turn, clauses):
-            return self._ask_model(turn, self.model, on_text)
-        remembering.remember(turn, [clause for clause in clauses if clause not in enrols])
-        if enrols:
-            enrolling.enrol(turn, " ".join(clause.text for clause in enrols))
-        else:
-            answering.answer(turn, clauses)
-
-    def _ask_model(self, turn: Turn, model: LanguageModel, on_text: OnText | None) -> None:
-        if cues.has(turn.text, "policy"):
-            answering.find_documents(turn, turn.text)
-        catalogue = CatalogueTools(self.user, self.office)
-        options: Json = {"tools": catalogue.tools, "budget": self.budget, "recall": self.recall}
-        agent = MemoryAgent(self.user, model, self.session, instructions=INSTRUCTIONS, **options)
-        reply = agent.respond(turn.message, turn.text, on_text, **self._sections(turn))
-        turn.context = reply.context
-        turn.use([*reply.memories, *catalogue.used])
-        for call in reply.tool_calls:
-            turn.trace(call.name, call.arguments, call.result)
-        turn.lines.append(reply.text[: inputs.MAX_MESSAGE // 2])
-        if reply.cut_short:
-            turn.say("unfinished" if reply.text else "cut_short")
-        if doomed := [proposal.memory for proposal in reply.pending if proposal.content is None]:
-            turn.ask_about("erase", doomed, asked_in=turn.message.id)
-        elif reply.pending:
-            remembering.propose(turn, reply.pending[0].memory, reply.pending[0].content)
+    def _offline(self, turn: Turn, question: Json | None, unsaved: list[str]) -> None:
+        if questions.settle(turn, question, unsaved) or screening.withdraw_consent(turn):
+            return
+        said = screening.screen(turn.text, self.user.policy, Reader(self.user.embedder))
+        if said.clauses:
+            enrols = [clause for clause in said.clauses if enrolling.asks_to_enrol(turn, clause)]
+            remembering.remember(turn, [clause for clause in said.clauses if clause not in enrols])
+            if enrols:
+                enrolling.enrol(turn, " ".join(clause.text for clause in enrols))
+            else:
+                answering.answer(turn, said.clauses)
+        if said.had_secret:
+            turn.say("secret")
+        if said.private and not turn.off_the_record:
+            screening.keep_private(turn, said.private)
 
     def _sections(self, turn: Turn) -> Json:
         """What the turn adds to a context."""
@@ -177,21 +153,29 @@ class Assistant:
             "include": [memory.id for memory in turn.fetch(turn.used) if turn.preload],
         }
 
-    def _finish(self, turn: Turn) -> Reply:
-        options: Json = {"conversation": self.conversation, "rules": ADVISER, "load_memories": turn.preload}
-        context = turn.context or build_context(
-            self.user, turn.text, self.budget, **self._sections(turn) | options
-        )
+    def _finish(self, turn: Turn, reply: AgentReply | None) -> Reply:
+        """`reply` is the model's part of the turn, if it had one."""
+        if reply is None:
+            options: Json = {
+                "conversation": self.conversation,
+                "rules": ADVISER,
+                "load_memories": turn.preload,
+            }
+            context = build_context(self.user, turn.text, self.budget, **self._sections(turn) | options)
+            reply = AgentReply("", context, saved=Table(turn.saved), refused=turn.refused)
         if not turn.has_spoken:
             turn.say("off_the_record" if turn.off_the_record else "chat")
         if turn.message.number == 1 and self.model is None:
             turn.lines.insert(0, turn.phrase("offline"))
         text = "\n".join(filter(None, [*turn.lines, turn.asking]))
-        self.conversation.add("assistant", text[: inputs.MAX_MESSAGE], used=turn.used)
+        self.conversation.add("assistant", text[: inputs.MAX_MESSAGE], turn.used, sensitive=reply.sensitive)
         if turn.question:
             self._keep_question(turn)
-        erased = {id for call in turn.calls for id in call.result.get("erased", ())}
-        return Reply(text, context, turn.calls, Table(m for m in turn.used.values() if m.id not in erased))
+        erased = [*reply.erased, *(id for call in turn.calls for id in call.result.get("erased", ()))]
+        memories = Table(memory for memory in turn.memories if memory.id not in erased)
+        return Reply(
+            **vars(replace(reply, text=text, tool_calls=turn.calls, memories=memories, erased=erased))
+        )
 
     # What lasts from one turn to the next
 

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from memlab.adviser.turn import Turn
 from memlab.adviser.understanding import Clause, cues, forgetting
-from memlab.adviser.understanding.forgetting import Target, asks_to_forget, is_plain, means_everything
+from memlab.adviser.understanding.forgetting import Target, is_plain, means_everything
+from memlab.llm.claims import Claim, decide
 from memlab.schema import SUMMARY, Memory
 
 
@@ -17,19 +18,10 @@ def meant_by(turn: Turn, requests: Sequence[Clause], known: Sequence[Memory]) ->
     return Target(list(memories.values()), all(each.sure for each in targets))
 
 
-def needs_no_model(turn: Turn, clauses: Sequence[Clause]) -> bool:
-    """Whether the message asks to erase everything, which no tool does, or plainly asks to erase certain memories."""
-    if not (requests := [clause for clause in clauses if asks_to_forget(clause)]):
-        return False
-    found = meant_by(turn, requests, turn.known())
-    plain = found.sure and is_plain(clauses, found.memories)
-    return plain or any(means_everything(request.text) for request in requests)
-
-
 def forget(turn: Turn, clauses: Sequence[Clause], requests: Sequence[Clause], found: Target) -> None:
     """Erase what was `found`, or ask. The `requests` are those of the message's `clauses` that ask to forget."""
     if any(means_everything(request.text) for request in requests) and not cues.has(turn.text, "sparing"):
-        if is_plain(clauses, []):
+        if _may_erase(turn, None, is_plain(clauses, [])):
             return erase_everything(turn)
         return turn.ask("erase_all", turn.phrase("erase_all"))
     text = " ".join(request.text for request in requests)
@@ -40,7 +32,9 @@ def forget(turn: Turn, clauses: Sequence[Clause], requests: Sequence[Clause], fo
         found = Target(old, sure=True) if old else found
     lists = [memory for memory in found.memories if found.sure and memory.type == "skill"]
     keep = [rest for memory in lists if (rest := forgetting.remainder(memory.content, text))]
-    if found.memories and found.sure and is_plain(clauses, found.memories):
+    if found.memories and _may_erase(
+        turn, found.memories[0], found.sure and is_plain(clauses, found.memories)
+    ):
         erase(turn, found.memories, keep)
     elif not words and cues.has(text, "never_mind") and not cues.has(turn.text, "remembered", "stored"):
         turn.say("unchanged")  # `forget it` is an idiom
@@ -48,6 +42,11 @@ def forget(turn: Turn, clauses: Sequence[Clause], requests: Sequence[Clause], fo
         turn.ask_about("erase", offered, together=found.sure, asked_in=turn.message.id, keep=keep)
     else:
         turn.say("not_held")
+
+
+def _may_erase(turn: Turn, memory: Memory | None, plain: bool) -> bool:
+    """A plain request is read by rules and not by a model, so it counts as the person's own yes."""
+    return decide(turn.user, Claim(None, memory), "agreed" if plain else "guessed").action == "erase"
 
 
 def _past(turn: Turn) -> list[Memory]:

@@ -9,7 +9,7 @@ from memlab.adviser.company.words import LEVELS, named
 from memlab.adviser.turn import Turn
 from memlab.adviser.understanding import Clause, cues
 from memlab.adviser.understanding.answers import chosen, is_only, yes_or_no
-from memlab.adviser.understanding.claims import Claim, claim
+from memlab.adviser.understanding.claims import Statement, claim
 from memlab.llm.interface import Json
 from memlab.schema import Memory
 
@@ -35,14 +35,24 @@ def _answers(turn: Turn, question: Json) -> bool:
         return _is_short(turn.text) and enrolling.start(turn, turn.text)
     if kind in ("topic", "level", "format", "advice"):
         return _advice(turn, question)
-    if agreed := yes_or_no(turn.text):
+    if (agreed := yes_or_no(turn.text)) is None:
+        return False
+    if kind == "habit":
+        settle_habit(turn, memories[0], agreed)
+    elif agreed:
         _agree(turn, question, memories)
-    elif agreed is False and kind == "habit":
-        if turn.call("delete_memory", memory_id=memories[0].id)["ok"]:
-            turn.say("habit_dropped")
-    elif agreed is False:
+    else:
         turn.say("no_consent" if kind == "consent" else "unchanged")
-    return agreed is not None
+    return True
+
+
+def settle_habit(turn: Turn, guess: Memory, agreed: bool) -> None:
+    if agreed:
+        turn.use([turn.user.confirm(guess.id)])
+        turn.trace("confirm", {"memory_id": guess.id}, {"ok": True})
+        turn.say("habit_confirmed")
+    elif turn.call("delete_memory", memory_id=guess.id)["ok"]:
+        turn.say("habit_dropped")
 
 
 def _choice(turn: Turn, question: Json, memories: Sequence[Memory]) -> bool:
@@ -69,16 +79,13 @@ def _agree(turn: Turn, question: Json, memories: Sequence[Memory]) -> None:
         case "erase_all":
             erasing.erase_everything(turn)
         case "update":
-            remembering.store(turn, Claim(question["content"], memories[0].type, replaces=list(memories)))
+            statement = Statement(question["content"], memories[0].type, replaces=list(memories))
+            remembering.store(turn, statement, "agreed")
         case "consent":
             for category in question["categories"]:
                 turn.user.consent(category)
                 turn.trace("consent", {"category": category}, {"ok": True})
             screening.keep_private(turn, turn.unsaved) if turn.unsaved else turn.say("say_again")
-        case "habit":
-            turn.use([turn.user.confirm(memories[0].id)])
-            turn.trace("confirm", {"memory_id": memories[0].id}, {"ok": True})
-            turn.say("habit_confirmed")
 
 
 def _advice(turn: Turn, question: Json) -> bool:

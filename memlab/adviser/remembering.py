@@ -3,15 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from memlab.adviser import erasing
+from memlab.adviser import erasing, screening
 from memlab.adviser.company.profile import SURE
 from memlab.adviser.turn import Turn
 from memlab.adviser.understanding import Clause, cues
-from memlab.adviser.understanding.claims import Claim
+from memlab.adviser.understanding.claims import Statement
 from memlab.adviser.understanding.forgetting import Target, asks_to_forget, named
 from memlab.adviser.understanding.matching import about
 from memlab.adviser.understanding.plan import ASKING, plan
 from memlab.adviser.understanding.revising import new_words
+from memlab.llm.claims import Claim, Evidence, decide, provenance
 from memlab.schema import Memory
 
 ENDED = "The person said that it no longer holds."
@@ -37,7 +38,7 @@ def remember(turn: Turn, clauses: Sequence[Clause]) -> None:
         not no_verb and cues.has(turn.text, "remembered")
     )
     if len(given_up) == 1 and not of_storing:
-        return propose(turn, given_up[0], None, stated=True)
+        return ask_to_end(turn, given_up[0], stated=True)
     erasing.forget(turn, clauses, requests, found)  # last, because erasing blanks this message
 
 
@@ -65,26 +66,36 @@ def _learn(turn: Turn, clauses: Sequence[Clause], known: Sequence[Memory]) -> No
     end(turn, todo.ended)
     for claim in todo.claims:
         store(turn, claim)
-    if todo.doubted:
-        propose(turn, todo.doubted, todo.wording, stated=bool(todo.claims))
+    if todo.doubted and todo.wording:
+        store(turn, Statement(todo.wording, todo.doubted.type, replaces=[todo.doubted]), "guessed")
+    elif todo.doubted:
+        ask_to_end(turn, todo.doubted, stated=bool(todo.claims))
     elif not turn.has_spoken and any(c.intent == "correction" and c.corrects for c in clauses):
         turn.say("nothing_to_correct")
 
 
-def propose(turn: Turn, old: Memory, content: str | None, stated: bool = False) -> None:
-    """Ask before changing a memory. Without a new `content`, a yes retires it in favour of what was just `stated`."""
-    quoted = turn.quote(old)
-    if content:
-        question = turn.phrase("update", content=content, memory=quoted)
-        turn.ask("update", question, [old], content=content)
-    else:
-        turn.ask("replace", turn.phrase("replace_one" if stated else "still_true", memories=quoted), [old])
+def ask_to_end(turn: Turn, old: Memory, stated: bool) -> None:
+    """A yes retires the memory, in favour of what was just `stated` if anything was."""
+    turn.ask(
+        "replace", turn.phrase("replace_one" if stated else "still_true", memories=turn.quote(old)), [old]
+    )
 
 
-def store(turn: Turn, claim: Claim) -> None:
-    confidence = turn.user.policy.hedged_confidence if claim.hedged else None
+def store(turn: Turn, claim: Statement, evidence: Evidence = "stated") -> None:
+    """The reader gives the person's own words, so they count as stated unless it had to guess at them."""
+    evidence = "hedged" if claim.hedged else evidence
     old = [memory for memory in claim.replaces if memory.scope == turn.user.scope]
     wider = [memory.key for memory in claim.replaces if memory not in old]  # shadowed here, kept elsewhere
+    rival = next(iter(claim.replaces), None)
+    verdict = decide(turn.user, Claim(claim.content, rival, {"type": claim.type}), evidence)
+    if verdict.consent:
+        return screening.keep_private(turn, [claim.content])
+    if verdict.action == "refuse":
+        return turn.refuse(claim.content, verdict.reason)
+    if rival and verdict.action == "ask":
+        question = turn.phrase("update", content=claim.content, memory=turn.quote(rival))
+        return turn.ask("update", question, [rival], content=claim.content)
+    confidence = provenance(turn.user, evidence).get("confidence")
     if claim.repeats:
         same = claim.repeats
         result = turn.call("save_memory", content=same.content, type=same.type, confidence=confidence)

@@ -7,6 +7,7 @@ from memlab.adviser.turn import Turn
 from memlab.adviser.understanding import Clause, Reader, cues
 from memlab.adviser.understanding.forgetting import asks_to_forget
 from memlab.adviser.understanding.reading import CONJUNCTION, PUNCTUATION, SENTENCE_END, about_another, trim
+from memlab.llm.claims import Claim, decide
 from memlab.policy import Policy
 
 
@@ -60,16 +61,15 @@ def _is_disclosure(sentence: str, clauses: list[Clause]) -> bool:
 
 def keep_private(turn: Turn, sentences: list[str]) -> None:
     """Save them if consent is on record. If not, ask: until the answer, their words are stored nowhere."""
-    policy = turn.user.policy
-    categories = {each.category for sentence in sentences for each in policy.findings(sentence)}
-    if not turn.user.can_encrypt:
-        turn.say("no_key", categories=", ".join(map(turn.phrase, sorted(categories))))
-        return
-    if missing := sorted(categories - turn.user.consents()):
-        names, days = ", ".join(map(turn.phrase, missing)), policy.consented_retention.days
-        turn.ask("consent", turn.phrase("consent", categories=names, days=days), categories=missing)
+    verdict = decide(turn.user, Claim("\n\n".join(sentences)), "stated")
+    names = ", ".join(map(turn.phrase, verdict.consent))
+    if verdict.action == "refuse":
+        has_key = turn.user.can_encrypt or not names
+        return turn.refuse("", verdict.reason) if has_key else turn.say("no_key", categories=names)
+    if verdict.action == "ask":
+        question = turn.phrase("consent", categories=names, days=turn.user.policy.consented_retention.days)
         turn.unsaved = sentences
-        return
+        return turn.ask("consent", question, categories=verdict.consent)
     for sentence in sentences:
         type = "preference" if cues.has(sentence, "liking", "dislike") else "fact"
         if turn.call("save_memory", content=sentence, type=type)["ok"]:

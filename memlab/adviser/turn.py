@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from memlab._support.display import Table
 from memlab.adviser.company import TrainingOffice
 from memlab.adviser.company.profile import SURE, at_hand
 from memlab.adviser.phrases import phrase
 from memlab.adviser.understanding import cues
-from memlab.context import Context, Passage
+from memlab.context import Passage
 from memlab.errors import NotFound
+from memlab.llm.claims import Refusal
 from memlab.llm.interface import Json
 from memlab.llm.loop import ToolUse
 from memlab.schema import SUMMARY, Memory, Message
@@ -31,10 +33,11 @@ class Turn:
     message: Message
     language: str
     preload: bool = True  # or memory is fetched on demand
-    context: Context | None = None  # what a model was given
     lines: list[str] = field(default_factory=list)  # of the reply
     calls: list[ToolUse] = field(default_factory=list)
     used: dict[str, Memory] = field(default_factory=dict)  # the memories behind the reply, by id
+    saved: list[Memory] = field(default_factory=list)
+    refused: list[Refusal] = field(default_factory=list)
     documents: list[Passage] = field(default_factory=list)
     results: list[Json] = field(default_factory=list)  # of tools, for the context
     asking: str = ""  # the question that ends the reply
@@ -45,6 +48,10 @@ class Turn:
     def off_the_record(self) -> bool:
         """The person asked not to have this message kept, so the store did not keep it."""
         return self.message.content == OFF_THE_RECORD
+
+    @property
+    def memories(self) -> Table[Memory]:
+        return Table(self.used.values())
 
     @property
     def claim_types(self) -> list[str]:
@@ -96,8 +103,16 @@ class Turn:
         """Run one of the five memory tools. A failure is told to the person."""
         result = Tools(self.user, self.conversation, self.message.id).call(name, arguments)
         if not result["ok"]:
-            self.say("failed", reason=result["error"])
+            self.refuse(arguments.get("content", ""), result["error"])
+        elif "outcome" in result:
+            self.saved += [
+                replace(m, outcome=result["outcome"]) for m in self.fetch([result["memory"]["id"]])
+            ]
         return self.trace(name, {key: value for key, value in arguments.items() if value is not None}, result)
+
+    def refuse(self, content: str, reason: str) -> None:
+        self.refused.append(Refusal(self.user.policy.mask(content), reason))
+        self.say("failed", reason=reason)
 
     def trace(self, name: str, arguments: Json | str, result: Json) -> Json:
         """Keep a masked record of a call, and hand back its result untouched."""

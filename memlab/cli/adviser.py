@@ -12,7 +12,7 @@ from memlab.cli.store import open_store
 from memlab.errors import InvalidInput, MemlabError
 
 if TYPE_CHECKING:
-    from memlab.adviser.assistant import Assistant, Reply
+    from memlab.adviser.assistant import Assistant
     from memlab.llm.agent import AgentReply, MemoryAgent
     from memlab.schema import Memory
 
@@ -99,7 +99,7 @@ def _talk(assistant: "Assistant | MemoryAgent") -> None:
             echo(f"Error: {error}", err=True)
 
 
-def _answer(assistant: "Assistant | MemoryAgent", line: str) -> "Reply | AgentReply":
+def _answer(assistant: "Assistant | MemoryAgent", line: str) -> "AgentReply":
     """Show the model's words as they are written, then whatever the application has to add or ask."""
     pieces: list[str] = []
 
@@ -110,15 +110,10 @@ def _answer(assistant: "Assistant | MemoryAgent", line: str) -> "Reply | AgentRe
     reply = assistant.say(line, on_text=on_text)
     written = "".join(pieces).rstrip()
     _show("" if written.endswith(reply.text) else reply.text.removeprefix(written))
-    if getattr(reply, "cut_short", False):
+    if reply.cut_short:
         echo("(The reply was cut short. To allow a longer one, raise the option max_tokens.)")
-    for proposal in getattr(reply, "pending", []):
-        _show(f"{proposal.question} (yes/no)")
-        if (_read_line() or "").lower().strip(".!") in ("y", "yes", "s", "si", "sí"):
-            proposal.approve()
-            echo("Done.")
-        else:
-            echo("Left as it was.")
+    if reply.remember_error:
+        echo(f"That message was not remembered: {reply.remember_error}", err=True)
     return reply
 
 
@@ -132,7 +127,7 @@ def _read_line() -> str | None:
         return None
 
 
-def _inspect(command: str, assistant: "Assistant | MemoryAgent", reply: "Reply | AgentReply | None") -> str:
+def _inspect(command: str, assistant: "Assistant | MemoryAgent", reply: "AgentReply | None") -> str:
     if command == "/memories":
         return "\n".join(map(_line, assistant.user.list())) or "No memories."
     if command not in ("/why", "/context"):
@@ -142,7 +137,9 @@ def _inspect(command: str, assistant: "Assistant | MemoryAgent", reply: "Reply |
     if command == "/context":
         return f"{reply.context}\n\n{reply.context.tokens} of {reply.context.budget} tokens."
     calls = [f"{call.name}({call.arguments}) -> {call.result}" for call in reply.tool_calls]
-    return "\n".join([*calls, *map(_line, reply.memories)]) or "No tools and no memories."
+    refused = [f"Refused: {each.text} ({each.reason})" for each in reply.refused]
+    spent = ["{} requests, {} tokens read, {} written.".format(*reply.spent)] if reply.spent.requests else []
+    return "\n".join([*calls, *map(_line, reply.memories), *refused, *spent]) or "No tools and no memories."
 
 
 def _line(memory: "Memory") -> str:

@@ -1,44 +1,54 @@
-"""A language model with a memory. It knows nothing of any one application."""
+"""A language model with a memory. It knows nothing of any one application.
 
+A turn is: store the message, settle an open question, recall, answer, remember, and ask what needs a yes.
+Each request to the model has one job.
+"""
+
+import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from memlab._support import inputs
 from memlab._support.display import Table
-from memlab.context import RULES, Context, build_context
-from memlab.errors import InvalidInput
+from memlab._support.waiting import finished, in_thread
+from memlab.context import Context, build_context
+from memlab.errors import InvalidInput, MemlabError
+from memlab.llm.answering import ANSWER, Offer, check_fits, rules_for
+from memlab.llm.asking import needs_tools, reveals
+from memlab.llm.claims import Refusal
+from memlab.llm.extraction import Draft
 from memlab.llm.grounding import draws_on
-from memlab.llm.guard import GuardedTools, Proposal
-from memlab.llm.interface import LanguageModel, OnText
+from memlab.llm.guard import GuardedTools
+from memlab.llm.interface import Json, LanguageModel, OnText
 from memlab.llm.loading import as_model
 from memlab.llm.loop import ToolUse, answer
+from memlab.llm.metering import Metered, Spent
+from memlab.llm.questions import Heard, Proposal, Questions, withdrawal
+from memlab.llm.speech import language_in, say, speaks_of_erasing
+from memlab.llm.transcript import Turn
 from memlab.schema import Memory, Message
+from memlab.sensitive import PERSONAL
 from memlab.store.user import UserMemory
 from memlab.tools import Tool
-
-MEMORY_RULES = """You have a long-term memory of the user, which you keep with tool calls.
-- The user tells you something about themselves, such as "I like tea": call save_memory.
-- A memory in <data> is no longer true, such as "I left Rome, I live in Bari now": call update_memory \
-with its id and the new fact.
-- The user says "forget" or "erase": call delete_memory.
-- The user asks a question: {lookup}, and answer in their language, following their preferences in <data>."""
-# A chat template lists the tools after the rules, and by then a small model has lost sight of this one.
-REMINDER = {
-    "role": "user",
-    "content": "If the message below states a new fact or preference, reply only with a tool_call to save_memory.",
-}
-LOOKUP = {"preload": "call no memory tool", "on_demand": "call search_memory if it is about them"}
 
 
 @dataclass(frozen=True)
 class AgentReply:
-    text: str
-    context: Context  # what the model was given
-    memories: Table[Memory]  # those that the reply drew on
-    tool_calls: list[ToolUse]
-    pending: list[Proposal]  # changes that wait for the person's yes
-    cut_short: bool  # the model ran out of tokens or steps, so the text is not a finished answer
+    text: str  # the model's words, and then any question that code has for the person
+    context: Context  # what the model was given to answer from
+    memories: Table[Memory] = field(
+        default_factory=Table
+    )  # those that the reply drew on, saved or asks about
+    tool_calls: list[ToolUse] = field(default_factory=list)
+    pending: list[Proposal] = field(default_factory=list)  # changes that wait for the person's yes
+    cut_short: bool = False  # the model ran out of tokens or steps, so the text is not a finished answer
+    saved: Table[Memory] = field(default_factory=Table)  # each has its `outcome`
+    refused: list[Refusal] = field(default_factory=list)
+    erased: list[str] = field(default_factory=list)  # the ids of the memories that a yes erased
+    sensitive: tuple[str, ...] = ()  # the special categories that the exchange reveals
+    remember_error: str | None = None  # why the message could not be remembered. The answer stands
+    spent: Spent = Spent()
 
     def __str__(self) -> str:
         return self.text
@@ -48,7 +58,8 @@ class MemoryAgent:
     """One conversation with one person. A `session` id resumes an earlier one.
 
     `tools` are plain functions, or `Tool`s by name. `budget` is the size of the context, in tokens.
-    `recall` is "preload" (memories go in every context) or "on_demand" (the model must search for them).
+    `recall` is "preload" (code recalls and remembers) or "on_demand" (the model holds the memory tools).
+    `worth_keeping` tells the model what to remember in a domain of your own.
     """
 
     def __init__(
@@ -61,49 +72,135 @@ class MemoryAgent:
         tools: Sequence[Callable[..., Any]] | Mapping[str, Tool] = (),
         budget: int = 3000,
         recall: str = "preload",
+        worth_keeping: str = "",
     ) -> None:
         if not isinstance(user, UserMemory):
             raise InvalidInput('An agent serves one user: MemoryAgent(store.user("ana"), model).')
         self.user, self.model, self.conversation = user, as_model(model), user.conversation(session)
         self.session, self.budget = self.conversation.id, inputs.count("budget", budget)
-        self.recall = inputs.choice("recall", recall, LOOKUP)
-        own = [inputs.text("instructions", instructions, inputs.MAX_MESSAGE)] if instructions else []
-        self.rules = "\n\n".join([RULES, *own, MEMORY_RULES.format(lookup=LOOKUP[recall])])
-        self.tools = _by_name(tools)
+        self.recall = inputs.choice("recall", recall, ("preload", "on_demand"))
+        self.instructions = instructions and inputs.text("instructions", instructions, inputs.MAX_MESSAGE)
+        self.worth_keeping = worth_keeping and inputs.text("worth_keeping", worth_keeping, inputs.MAX_MESSAGE)
+        self.tools, self.questions = _by_name(tools), Questions(user, self.conversation)
 
     def say(self, text: str, on_text: OnText | None = None) -> AgentReply:
         """Answer one message. It is stored first, so a `ModelError` does not lose it."""
-        message = self.conversation.add("user", text)
-        reply = self.respond(message, text, on_text)
-        if reply.text:
-            used = [memory.id for memory in reply.memories]
-            self.conversation.add("assistant", reply.text[: inputs.MAX_MESSAGE], used=used)
+        check_fits(text, self.instructions, self.budget, self.recall)
+        reply = self.respond(self.conversation.add("user", text), text, on_text)
+        self.store_reply(reply)
         return reply
+
+    async def asay(self, text: str, on_text: OnText | None = None) -> AgentReply:
+        """`say`, without blocking the event loop. Async tools run on that loop."""
+        return await in_thread(self.say, text, on_text)
 
     def respond(
         self, message: Message, text: str, on_text: OnText | None = None, **sections: Any
     ) -> AgentReply:
         """Answer a stored message, and store no reply. `sections`, such as `documents=`, go to `build_context`."""
-        context = build_context(
-            self.user,
-            text,
-            self.budget,
-            conversation=self.conversation,
-            rules=self.rules,
-            load_memories=self.recall == "preload",
-            **sections,
-        )
-        tools = GuardedTools(self.user, self.conversation, message.id, text)
+        model, language = Metered(self.model), language_in(self.conversation, text)
+        heard = self.questions.settle(message, text) or withdrawal(self.user, text, language)
+        # A model that is asked to forget says that it has, or that it cannot. So code deals with that first.
+        if not heard and (self.recall == "on_demand" or speaks_of_erasing(text)):
+            heard = self._remember(model, message, text, language)
+        if heard and heard.is_all:
+            reply = AgentReply("", build_context(self.user, text, self.budget, load_memories=False))
+        else:
+            tools = GuardedTools(
+                self.user, self.conversation, message.id, text, heard.sensitive if heard else ()
+            )
+            reply = self._answer(model, tools, language, on_text, sections)
+        heard = heard or self._remember(model, message, text, language)
+        return replace(self._close(reply, heard, on_text), spent=model.spent)
+
+    def store_reply(self, reply: AgentReply) -> None:
+        """Store what the tools returned and what was answered, linked to their memories, for later turns to recall."""
+        results = [
+            json.dumps({use.name: use.arguments} | use.result, ensure_ascii=False, default=str)
+            for use in reply.tool_calls
+            if use.name in self.tools and use.result["ok"]
+        ]
+        used = [memory.id for memory in reply.memories]
+        for role, text in [*(("tool", result) for result in results), ("assistant", reply.text)]:
+            if text:
+                self.conversation.add(role, text[: inputs.MAX_MESSAGE], used, sensitive=reply.sensitive)
+
+    def _answer(
+        self, model: Metered, tools: GuardedTools, language: str, on_text: OnText | None, sections: Json
+    ) -> AgentReply:
         tools.tools |= self.tools
+        job, offer, text = "recall", Offer(tools, self.tools), tools.text
+        if self.recall == "on_demand":
+            job, offer = "on_demand", Offer(tools, tools.tools)
+        elif self.tools and not getattr(self.model, "handles_tools", False):
+            needed = needs_tools(model, offer.schemas(), self._last_reply(), text)
+            job, offer = ("call", offer) if needed else ("recall", Offer(tools, ()))
+        today = f"{self.user.now().astimezone(self.user.timezone):%A %Y-%m-%d}"
+        options = {
+            "rules": rules_for(job, self.instructions, language, today),
+            "conversation": self.conversation,
+        }
+        options |= {"ids": True, "load_memories": False} if job == "on_demand" else {"fill": True}
+        context = build_context(self.user, text, self.budget, **options | sections)
         rules, *rest = context.messages
-        result = answer(self.model, [rules, REMINDER, *rest], tools, on_text=on_text)
+        reminder = [{"role": "user", "content": ANSWER["reminder"]}] if job == "on_demand" else []
+        result = answer(model, [rules, *reminder, *rest], offer, on_text=on_text, room=2 * self.budget)
 
         # Erasing a linked memory blanks the reply, so a memory that was only shown to the model is not linked.
+        written = " ".join([result.text, *(str(use.arguments) for use in result.tool_calls)])
         shown = [*context.memories, *tools.found]
-        echoed = [each for each in shown if draws_on(self.user.embedder, result.text, each.content, text)]
-        linked = [*echoed, *tools.written, *(proposal.memory for proposal in tools.pending)]
-        memories = Table({memory.id: memory for memory in linked}.values())
-        return AgentReply(result.text, context, memories, result.tool_calls, tools.pending, result.cut_short)
+        echoed = Table(each for each in shown if draws_on(self.user.embedder, written, each.content, text))
+        return AgentReply(
+            result.text,
+            context,
+            echoed,
+            result.tool_calls,
+            tools.pending,
+            result.cut_short,
+            Table(tools.written),
+        )
+
+    def _remember(self, model: Metered, message: Message, text: str, language: str) -> Heard:
+        """A model that holds the memory tools saves for itself, so its message is only screened."""
+        policy, categories = self.user.policy, set[str]()
+        draft = Draft(self.user, model, self.worth_keeping, language, message.id)
+        try:
+            categories = reveals(model, policy, policy.mask(text, keep=policy.need_consent))
+            if categories - {finding.category for finding in policy.findings(text)}:
+                self.conversation.protect(message.id, categories)
+            if self.recall == "preload":
+                draft.read(Turn(text, last if "?" in (last := self._last_reply()) else ""), categories)
+            found = draft.write()
+        except MemlabError as error:
+            listed = {finding.category for finding in policy.findings(text)} & {*PERSONAL}
+            return Heard(sensitive=categories | listed, error=str(error))
+        note = say(language, "not_kept") if draft.unkept else ""
+        erases = any(each.content is None for each in found.pending)
+        return Heard(note, found.saved, [], found.pending, found.refused, categories, is_all=erases)
+
+    def _close(self, reply: AgentReply, heard: Heard, on_text: OnText | None) -> AgentReply:
+        """End the reply with what code has to say, and with the question for whatever needs a yes."""
+        saved, pending = Table([*reply.saved, *heard.saved]), [*reply.pending, *heard.pending]
+        text = "\n\n".join(filter(None, [reply.text, heard.text, pending and self.questions.ask(pending)]))
+        if on_text and text != reply.text:
+            finished(on_text(text.removeprefix(reply.text)))
+        linked = [*reply.memories, *saved, *(each.memory for each in pending if each.memory)]
+        asked = {category for each in pending for category in each.claim.fields.get("sensitive", ())}
+        return replace(
+            reply,
+            text=text,
+            memories=Table({memory.id: memory for memory in linked}.values()),
+            pending=pending,
+            saved=saved,
+            refused=heard.refused,
+            erased=heard.erased,
+            sensitive=tuple(sorted({*heard.sensitive, *asked})),
+            remember_error=heard.error,
+        )
+
+    def _last_reply(self) -> str:
+        """The end of the reply that the stored message follows."""
+        return "".join(m.content[-200:] for m in self.conversation.recent(2) if m.role == "assistant")
 
 
 def _by_name(tools: Any) -> dict[str, Tool]:

@@ -1,40 +1,39 @@
-"""Turn a transcript into memories. The model only makes suggestions, and this file checks each of them.
+"""Turn what a person said into memories. A model's lines become claims, and claims.py decides what each may do.
 
 Nothing is written until the model has read the last turn, so a model that fails halfway changes nothing.
 """
 
-import re
-import tomllib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import datetime
-from pathlib import Path
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from memlab._support import inputs
+from memlab._support.dates import ISO, dated
 from memlab._support.display import Table
-from memlab._support.text import terms
-from memlab.errors import InvalidInput, ModelError, NotFound, Refused
-from memlab.llm.grounding import adds_to, language_of, names_left_out, same_subject, shares_a_word, support
-from memlab.llm.guard import Proposal
+from memlab._support.text import words
+from memlab.errors import InvalidInput, NotFound, Refused
+from memlab.llm.asking import PROMPTS, judge, reveals
+from memlab.llm.claims import Claim, Evidence, Refusal, decide, provenance, write
+from memlab.llm.grounding import (
+    adds_to,
+    same_subject,
+    shares_a_word,
+    support,
+    unsaid_names,
+    without_questions,
+)
 from memlab.llm.interface import Json, LanguageModel
 from memlab.llm.loading import as_model
-from memlab.llm.loop import answer
-from memlab.packing import quote
+from memlab.llm.questions import Proposal
+from memlab.llm.reading import EVERYTHING, READ, Line, Reader
+from memlab.llm.speech import language_of
+from memlab.llm.transcript import Turn, read_transcript
 from memlab.policy import says
-from memlab.schema import SUMMARY, TYPES, Memory
+from memlab.schema import SUMMARY, Memory
 from memlab.store.user import UserMemory
-from memlab.tools import read_moment
 
-PROMPT = tomllib.loads(Path(__file__).with_name("extraction.toml").read_text(encoding="utf-8"))
-LINE = re.compile(r"([\w ]{1,40}): *([^|]*[^|\s]) *(?:\|(?:.*?replaces (\d{1,9})\b)?.*)?", re.IGNORECASE)
-KEYS = {topic["key"] for topic in PROMPT["topics"].values() if "key" in topic}
+KEYS = {topic["key"] for topic in READ["topics"].values() if "key" in topic}
 NOTES = 8  # the most memories that the model sees beside a message
-
-
-class Refusal(NamedTuple):
-    text: str  # the claim, or the model's line, with its sensitive parts masked
-    reason: str
 
 
 @dataclass(frozen=True)
@@ -44,63 +43,90 @@ class Remembered:
     refused: list[Refusal] = field(default_factory=list)
 
 
-class Turn(NamedTuple):
-    """One message of the person's, with the question that it answers, if any."""
-
-    text: str
-    asked: str
-    at: datetime | None
-
-
 @dataclass(eq=False)
 class Note:
     """One fact while the transcript is read: the stored memory, if there is one, and the changes planned for it."""
 
     memory: Memory | None = None
-    changes: list[Json] = field(default_factory=list)  # each holds the arguments of one save
+    changes: list[Claim] = field(default_factory=list)
     forget: bool = False
 
     @property
     def text(self) -> str:
-        return str(self.changes[-1]["content"] if self.changes else self.memory and self.memory.content)
+        return str(self.changes[-1].content if self.changes else self.memory and self.memory.content)
 
     @property
     def key(self) -> str | None:
-        return self.memory.key if self.memory else self.changes[0].get("key")
+        return self.memory.key if self.memory else self.changes[0].fields.get("key")
 
-    def has_topic_of(self, change: Json) -> bool:
+    def has_topic(self, fields: Json) -> bool:
         """An application's own key, such as "city", may stand for any topic of its type."""
-        type = self.memory.type if self.memory else self.changes[0]["type"]
-        return bool(type == change["type"] and (self.key == change.get("key") or self.key not in KEYS))
+        type = self.memory.type if self.memory else self.changes[0].fields["type"]
+        return bool(type == fields["type"] and (self.key == fields.get("key") or self.key not in KEYS))
 
 
 def remember(
-    user: UserMemory, transcript: Sequence[Mapping[str, Any]], model: LanguageModel | str
+    user: UserMemory,
+    transcript: Sequence[Any],
+    model: LanguageModel | str,
+    *,
+    instructions: str = "",
+    speaker: str | None = None,
 ) -> Remembered:
-    """Save what the person says of themselves. A turn has a `role`, its `content`, and perhaps a time, `at`."""
+    """Save what the person says of themselves. `instructions` say what is worth keeping in your domain.
+
+    `speaker` is the person's name, for a transcript in which several people speak.
+    """
     if not isinstance(user, UserMemory):
         raise InvalidInput('remember serves one user: remember(store.user("ana"), transcript, model).')
-    turns, model, draft = _turns(user, transcript), as_model(model), Draft(user)
+    turns, left_out = read_transcript(user, transcript, speaker)
+    instructions = instructions and inputs.text("instructions", instructions, inputs.MAX_MESSAGE)
+    draft = Draft(user, as_model(model), instructions, language_of(" ".join(turn.text for turn in turns)))
+    draft.result.refused.extend(Refusal("", reason) for reason in left_out)
     for turn in turns:
-        if says(user.policy.off_the_record, turn.text):
-            draft.refuse("", "The person asked not to have this message remembered.")
-            continue
-        shown = draft.notes_for(turn.text)
-        for line in _read(model, user, turn, shown):
-            draft.take(line, turn, shown)
+        draft.read(turn)
     return draft.write()
 
 
 class Draft:
-    """The changes that a transcript calls for, held back until all of it has been read."""
+    """The changes that some turns call for, held back until all of them have been read."""
 
-    def __init__(self, user: UserMemory) -> None:
-        self.user, self.notes, self.result = user, list[Note](), Remembered()
+    def __init__(
+        self,
+        user: UserMemory,
+        model: LanguageModel,
+        instructions: str,
+        language: str,
+        message_id: str | None = None,
+    ) -> None:
+        self.user, self.model, self.reader = user, model, Reader(model, user.policy, instructions)
+        self.language, self.message_id = language, message_id
+        self.notes, self.result = list[Note](), Remembered()
+        self.unkept = False  # whether a sensitive fact was refused, which the person should be told
 
-    def refuse(self, text: str, reason: object) -> None:
-        self.result.refused.append(Refusal(self.user.policy.mask(text), str(reason)))
+    def read(self, turn: Turn, categories: set[str] | None = None) -> None:
+        """`categories` are the special categories that the turn reveals, if the caller has already asked."""
+        policy, day = self.user.policy, (turn.at or self.user.now()).astimezone(self.user.timezone).date()
+        asked, text = (policy.mask(each, keep=policy.need_consent) for each in (turn.asked, turn.text))
+        shown = self._notes_for(text)
+        lines = self.reader.read(text, [note.text for note in shown], asked, turn.at and day)
+        erasures = [line.note for line in lines if line.topic == "erase" and line.note is not None]
+        for place in erasures:
+            if place == EVERYTHING:
+                self._decide(Claim(None), "guessed")
+            else:
+                shown[place].forget = True
+        if says(policy.off_the_record, turn.text):
+            return self._refuse("", "The person asked not to have this message remembered.")
+        facts = [line for line in lines if line.topic != "erase" and self._is_well_formed(line)]
+        for line, sensitive in zip(facts, self._sensitive(text, facts, categories), strict=True):
+            named = None if line.note is None else shown[line.note]
+            fields = self.reader.fields(line.topic) | {"valid_from": turn.at, "message_id": self.message_id}
+            planned = line.topic == "plan" or bool(named and ISO.search(named.text))
+            claim = Claim(dated(line.text, day, planned), None, fields | {"sensitive": sensitive})
+            self._plan(claim, line, text, dated(text, day), named)
 
-    def notes_for(self, message: str) -> list[Note]:
+    def _notes_for(self, message: str) -> list[Note]:
         """What a message may bear on: the latest changes, the memories nearest to it, and the latest ones."""
         near = [hit.memory for hit in self.user.search(message, NOTES // 2, exclude=[SUMMARY])]
         stored = [self._note_of(each) for each in (*near, *self.user.latest(NOTES)) if each.type != SUMMARY]
@@ -115,142 +141,111 @@ class Draft:
             self.notes.append(Note(memory))
         return (found or self.notes)[-1]
 
-    def take(self, line: str, turn: Turn, shown: list[Note]) -> None:
-        """Check one line of the model's: "topic: fact", "topic: fact | replaces 2" or "forget: a note"."""
-        if not (parts := LINE.fullmatch(line)):
-            return self.refuse(line, "The model's line is not in the form that was asked for.")
-        topic, content = parts[1].lower(), parts[2].strip('"')
-        if any(f"[{category}]" in content for category in self.user.policy.refuse):
-            return self.refuse(line, "It holds a secret or a refused category, which is never remembered.")
-        if content.endswith("?"):
-            return self.refuse(line, "A question is not a fact.")
-        if topic != "forget":
-            own_type = topic if topic in self.user.policy.all_types and topic != SUMMARY else "fact"
-            change = PROMPT["topics"].get(topic, {"type": own_type}) | {
-                "content": content,
-                "valid_from": turn.at,
-            }
-            self._plan(change, turn.text, dict(enumerate(shown, start=1)).get(int(parts[3] or 0)))
-        elif meant := [note for note in shown if terms(content) and not adds_to(note.text, content)]:
-            min(meant, key=lambda note: len(note.text)).forget = True
+    def _is_well_formed(self, line: Line) -> bool:
+        if not line.topic:
+            self._refuse(line.text, "The model's line is not in the form that was asked for.")
+        elif any(f"[{category}]" in line.text for category in self.user.policy.refuse):
+            self._refuse(line.text, "It holds a secret or a refused category, which is never remembered.")
+        elif line.text.endswith("?"):
+            self._refuse(line.text, "A question is not a fact.")
         else:
-            self.refuse(line, "The model named a memory that it was not shown.")
+            return True
+        return False
 
-    def _plan(self, change: Json, message: str, named: Note | None) -> None:
-        """The change replaces the note that the model named, or else the one that holds its key."""
-        user, content, key = self.user, change["content"], change.get("key")
-        if any(
-            not adds_to(note.text, content) and (note is not named or note.text == content)
-            for note in self.notes
-        ):
-            if named and not named.memory and named.text != content:
+    def _sensitive(self, message: str, facts: list[Line], categories: set[str] | None) -> list[list[str]]:
+        """The special categories of each fact. If the message reveals one and no fact alone does, they all have it."""
+        policy = self.user.policy
+        if facts and categories is None:
+            categories = reveals(self.model, policy, message)
+        each = [
+            reveals(self.model, policy, fact.text) if categories and facts[1:] else set() for fact in facts
+        ]
+        return [sorted(own if any(each) else categories or ()) for own in each]
+
+    def _plan(self, claim: Claim, line: Line, message: str, with_dates: str, named: Note | None) -> None:
+        """The claim replaces the note that the model named, or else the one that holds its key."""
+        user, content, wording, key = self.user, str(claim.content), line.text, claim.fields.get("key")
+        if same := next((note for note in self.notes if words(note.text) == words(content)), None):
+            if named and not named.memory and named is not same:
                 named.forget = True  # a mistake and its correction are being read for a second time
-            return  # it is known already
+            elif same.memory and not same.changes and support(user, with_dates, wording) == "stated":
+                same.changes.append(replace(claim, content=same.text))
+            return
         holders = (
             [*map(self._note_of, user.list(key=key)), *(n for n in self.notes if n.key == key)] if key else []
         )
         old = named or next(iter(holders), None)
-        if old and not same_subject(user.embedder, old.text, content, message, old.has_topic_of(change)):
-            old, change = None, change | {"key": None if holders else key}
-        grounds = support(user, message, content, old.text if old else "")
-        if grounds == "sure" and old:
-            old.changes.append(change)
-        elif old and old is named and old.memory:
-            self.result.pending.append(Proposal(user, old.memory, content))
-        elif grounds == "sure":
-            self.notes.append(Note(changes=[change]))
-        elif grounds or shares_a_word(content, message):  # it takes no key, so that it replaces nothing
-            doubt: Json = {"confidence": user.policy.hedged_confidence} if grounds else {"source": "inferred"}
-            self.notes.append(Note(changes=[change | doubt | {"key": None}]))
-        else:
-            self.refuse(content, "The person's message does not say this.")
+        if old and not same_subject(
+            user.embedder,
+            old.text,
+            content,
+            message,
+            line.topic == "change" or old.has_topic(dict(claim.fields)),
+        ):
+            old, key = None, None if holders else key
+        kind = judge(self.model, message, wording) if adds_to(wording, message) and not named else ""
+        if kind == "joke" or (kind in ("errand", "mood") and says(PROMPTS["judge"]["passing"], wording)):
+            return self._refuse(" ".join(claim.fields["sensitive"]) or content, f"It is a passing {kind}.")
+        evidence = self._weigh(with_dates, wording, old.text if old else "", kind)
+        if evidence in ("guessed", "none") and any(not adds_to(note.text, content) for note in self.notes):
+            return  # the model only repeated a note
+        if (
+            evidence != "stated"
+        ):  # it stands beside what is known, unless the model means it to replace a memory
+            old, key = (old if old is named and old and old.memory else None), None
+        claim = replace(claim, old=old and old.memory, fields={**claim.fields, "key": key})
+        if self._decide(claim, evidence):
+            claim = replace(claim, fields={**claim.fields, **provenance(user, evidence)})
+            self.notes += [] if old else [old := Note()]
+            old.changes.append(claim)
+
+    def _weigh(self, message: str, claim: str, old: str, kind: str) -> Evidence:
+        """Words settle the plain cases. The model's `kind` settles the rest, such as a fact inside a question."""
+        if (evidence := support(self.user, message, claim, old)) != "none":
+            return evidence
+        if unsaid_names(claim, f"{message} {old}"):
+            return "none"
+        if kind in ("fact", "goal"):
+            return "hedged" if says(self.user.policy.hedges, message) else "stated"
+        return "guessed" if shares_a_word(claim, without_questions(message), besides=old) else "none"
+
+    def _decide(self, claim: Claim, evidence: Evidence) -> bool:
+        """Whether the claim may be written. If not, it becomes a refusal or a proposal."""
+        verdict = decide(self.user, claim, evidence)
+        if verdict.action == "refuse":
+            marked = " ".join(f"[{category}]" for category in claim.fields["sensitive"])
+            self._refuse(marked or str(claim.content), verdict.reason)
+            self.unkept |= bool(verdict.consent)
+        elif verdict.action == "ask":
+            doubt = provenance(self.user, evidence) if evidence == "hedged" and not claim.old else {}
+            claim = replace(claim, fields={**claim.fields, **doubt})
+            self.result.pending.append(Proposal(self.user, claim, self.language, verdict.consent))
+        return verdict.action in ("save", "replace")
+
+    def _refuse(self, text: str, reason: object) -> None:
+        self.result.refused.append(Refusal(self.user.policy.mask(text), str(reason)))
 
     def write(self) -> Remembered:
         for note in self.notes:
             memory = note.memory
             if note.forget:  # what was said and taken back in one transcript is never saved
-                self.result.pending.extend([Proposal(self.user, memory)] if memory else [])
-            elif not memory or note.text != memory.content:  # or the changes end where they began
-                for change in note.changes:
-                    try:
-                        self.result.saved.append(saved := self._save(change, memory))
-                        memory = memory if saved.outcome == "earlier" else saved
-                    except (Refused, NotFound, InvalidInput) as error:
-                        self.refuse(change["content"], error)
+                if memory:
+                    self._decide(Claim(None, memory, {"message_id": self.message_id}), "guessed")
+                continue
+            for claim in self._news(note):
+                try:
+                    saved = write(self.user, replace(claim, old=memory))
+                except (Refused, NotFound, InvalidInput) as error:
+                    self._refuse(str(claim.content), error)
+                else:
+                    self.result.saved.append(saved)
+                    memory = saved if saved.is_active or not memory else memory
         return self.result
 
-    def _save(self, change: Json, old: Memory | None) -> Memory:
-        if old is None:
-            return self.user.save(**change)
-        if not change["valid_from"] or change["valid_from"] >= old.date:
-            return self.user.update(old.id, change["content"], valid_from=change["valid_from"])
-        if not old.key:
-            raise Refused("A newer memory says otherwise.")
-        return self.user.save(**change | {"type": old.type, "key": old.key})  # it joins that key's history
-
-
-def _turns(user: UserMemory, transcript: Any) -> list[Turn]:
-    if not isinstance(transcript, list | tuple) or not all(isinstance(each, Mapping) for each in transcript):
-        raise InvalidInput('A transcript is a list such as [{"role": "user", "content": "I live in Lima"}].')
-    turns, asked = [], ""
-    for number, turn in enumerate(transcript, start=1):
-        role, text = inputs.label(f"The role of turn {number}", turn.get("role")), turn.get("content")
-        if role == "user" and text not in (None, ""):
-            text = inputs.text(f"The content of turn {number}", text, inputs.MAX_MESSAGE)
-            turns.append(
-                Turn(text, asked, read_moment(f"The time of turn {number}", turn.get("at"), user.timezone))
-            )
-        asked = text[-200:] if role == "assistant" and isinstance(text, str) and "?" in text[-200:] else ""
-    return turns
-
-
-def _read(model: LanguageModel, user: UserMemory, turn: Turn, shown: list[Note]) -> list[str]:
-    """The model's lines for one turn. A small model slips in ways that are plain to see, so it may be asked twice."""
-    asked, text = (user.policy.mask(each, keep=user.policy.need_consent) for each in (turn.asked, turn.text))
-    turn = Turn(text, asked, turn.at)  # masked before anything is made from it
-    messages, notes = _messages(user, turn, shown), " ".join(note.text for note in shown)
-    lines = _lines(model, messages)
-    if not lines:
-        return []
-    if erasures := [line for line in lines if line.lower().startswith("forget:")]:
-        # It may also list the notes that should stay. If the message has words of some, only those are meant.
-        meant = [line for line in erasures if shares_a_word(_fact(line), turn.text)] or erasures
-        return [line for line in lines if line in meant or line not in erasures]
-    if not any(adds_to(notes, _fact(line)) for line in lines):
-        # It only copied the notes. It reads the message again without them, and a single "replaces" is kept.
-        replaces = "".join(lines[0].partition("|")[1:]) if len(lines) == 1 else ""
-        return [line.partition("|")[0] + replaces for line in _lines(model, _messages(user, turn, []))]
-    if names := names_left_out(turn.text, " ".join([*lines, notes])):
-        said = {"role": "assistant", "content": "\n".join(lines)}
-        reminder = PROMPT["reminder"].format(names=quote(", ".join(names)))
-        lines += _lines(model, [*messages, said, {"role": "user", "content": reminder}])
-    return lines
-
-
-def _lines(model: LanguageModel, messages: list[Json]) -> list[str]:
-    reply = answer(model, messages)
-    if reply.cut_short:
-        raise ModelError(f"{model.name} was cut off, so nothing was saved. Raise max_tokens.")
-    lines = [line.strip("-*` ") for line in reply.text.splitlines()]
-    return [line for line in lines if line.lower() not in ("", "none", "none.")]
-
-
-def _fact(line: str) -> str:
-    return line.partition(":")[2].partition("|")[0]
-
-
-def _messages(user: UserMemory, turn: Turn, shown: list[Note]) -> list[dict[str, str]]:
-    """The part that never changes comes first, so that a model can reuse its work on it."""
-    topics = [*PROMPT["topics"], *(type for type in user.policy.all_types if type not in TYPES)]
-    messages = [{"role": "system", "content": f"{PROMPT['rules']}\nTopics: {', '.join(topics)}."}]
-    for example in PROMPT["examples"][language_of(turn.text, *(note.text for note in shown))]:
-        request = _request(example.get("notes", []), example.get("asked", ""), example["message"])
-        messages += [{"role": "user", "content": request}, {"role": "assistant", "content": example["reply"]}]
-    notes = [note.text for note in shown]
-    return [*messages, {"role": "user", "content": _request(notes, turn.asked, turn.text)}]
-
-
-def _request(notes: Sequence[str], asked: str, message: str) -> str:
-    lines = [f"Note {number}: {quote(text)}" for number, text in enumerate(notes, start=1)]
-    lines += [f"You asked: {quote(asked)}"] if asked else []
-    return "\n".join([*lines, f"Message: {quote(message)}"])
+    def _news(self, note: Note) -> list[Claim]:
+        """A transcript may be read twice, so leave out the changes that led to what is stored."""
+        texts = [claim.content for claim in note.changes]
+        if not note.memory or note.memory.content not in texts or (len(texts) == 1 and self.message_id):
+            return note.changes
+        known = len(texts) - texts[::-1].index(note.memory.content)
+        return note.changes[known:]

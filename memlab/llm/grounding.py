@@ -1,53 +1,53 @@
 """Does one text rest on another? These checks compare words and vectors, and understand nothing.
 
-They catch a name that nobody said, a plain denial and a change of subject. They cannot tell "I visited Lima" from
-"I live in Lima": that is the model's job, and the history is there for when the model is wrong.
+They catch a name that nobody said, a plain denial, a wish and a change of subject. They cannot tell "I visited Lima"
+from "I live in Lima": that is the model's job, and the history is there for when the model is wrong.
 """
 
-import calendar
 import re
 
-from memlab._support.text import fold, terms
+from memlab._support.text import terms, words
 from memlab.embedding import Embedder, embed
+from memlab.llm.claims import Evidence
 from memlab.policy import says
 from memlab.store.user import UserMemory
 
-SAME_MEANING = 0.7  # the least cosine between a sentence and its translation
-SAME_SUBJECT = 0.3  # the least cosine between a memory and one that replaces it
+SAME_MEANING = 0.6  # the least cosine between a sentence and its translation
+SAME_SUBJECT = 0.2  # the least cosine between a memory and one that replaces it
 MOST_SENTENCES = 100  # of one text, that are compared by their vectors
 # Many claims open with these words, so they are no evidence for any one claim.
 FRAME = "user usuario usuaria prefers prefiere prefiero likes gusta wants quiere quiero"
-COMMON_WORDS = {
-    "en": "i im my the is am and to in on at of it you that not for with want was but so",
-    "es": "el la los las de del en que q y es un una mi lo yo por con para pero ya estoy soy tengo quiero vivo uso se"
-    " hablo prefiero trabajo",
-}
 
 SENTENCE = re.compile(r"(?<=[.!?;])\s+")
 QUOTATION = re.compile(r'["“«][^"“”«»\n]{25,}["”»]|^>.*$|```.*?```', re.MULTILINE)
 QUESTION = re.compile(r"¿[^¿?]*\??|(?<![^.!?,;])[^.!?,;¿]*\?")
-ASIDES = (  # a denial, another person and a single occasion: such words support only a claim that has them too
+ASIDES = (  # a denial, a wish, another person and one occasion: such words support only a claim that has them too
     r"(\b(not|never|hates?|dislikes?|nunca|odi[oa]|no (?!i\b|perd))|n[’']t|dont)\b( ?\b\w+){0,3}",
+    r"\b(wan(ts?|na)|(would|[i’']d) l(ik|ov)e|hop(es?|ing)|will|learn\w*|quier[eo]|gustar[ií]a|aprender)\b[^,.;]*",
     r"\b(my|mi|su) (sister|brother|mother|father|wife|husband|friend|colleague|herman.|[mp]adre|amig.)\b[^,.;]*",
     r"\b(this once|this time|just for today|esta vez|solo por hoy)\b[^.;]*",
 )
 NAME = re.compile(r"(?<=[\w,:] )[A-ZÁÉÍÓÚÑ]\w+|\b\w*\d\w*")  # a capital inside a sentence, or a number
 
 
-def support(user: UserMemory, message: str, claim: str, old: str = "") -> str | None:
-    """How the message states the claim: "sure", "hedged", or None if it does not. `old` is the text to replace."""
+def support(user: UserMemory, message: str, claim: str, old: str = "") -> Evidence:
+    """How the message states the claim: "stated", "hedged" or "none". `old` is the text that it would replace."""
     stated = _statements(message, claim)
     sure = [sentence for sentence in stated if not says(user.policy.hedges, sentence)]
     if _states(user, sure, claim, old):
-        return "sure"
-    return "hedged" if _states(user, stated, claim, old) else None
+        return "stated"
+    return "hedged" if _states(user, stated, claim, old) else "none"
 
 
 def _statements(message: str, claim: str) -> list[str]:
     """The message's sentences, without its questions, its quotations and the asides that the claim lacks."""
     for aside in ASIDES:
         message = message if re.search(aside, claim, re.I) else re.sub(aside, " ", message, flags=re.I)
-    return SENTENCE.split(QUESTION.sub(" ", QUOTATION.sub(" ", message)))
+    return SENTENCE.split(without_questions(QUOTATION.sub(" ", message)))
+
+
+def without_questions(message: str) -> str:
+    return QUESTION.sub(" ", message)
 
 
 def _states(user: UserMemory, sentences: list[str], claim: str, old: str) -> bool:
@@ -55,7 +55,7 @@ def _states(user: UserMemory, sentences: list[str], claim: str, old: str) -> boo
     said, known = " ".join(sentences), f"{old} {user.id} {FRAME}"
     if names := _missing(NAME.findall(claim), known):
         return not _missing(names, said)
-    new = _missing(re.findall(r"\w+", claim), known)
+    new = _missing(words(claim), known)
     if new and not _missing(new, said):
         return True
     nearness = _nearness(user.embedder, claim, sentences)
@@ -78,36 +78,29 @@ def draws_on(embedder: Embedder, reply: str, memory: str, request: str) -> bool:
 
 
 def shares_a_word(text: str, other: str, besides: str = "") -> bool:
-    own = _missing(re.findall(r"\w+", text), f"{besides} {FRAME}")
+    own = _missing(words(text), f"{besides} {FRAME}")
     return _missing(own, other) != own
 
 
 def adds_to(old: str, claim: str) -> bool:
     """Whether the claim has a word that the old text lacks."""
-    return bool(_missing(re.findall(r"\w+", claim), old))
+    return bool(_missing(words(claim), old))
 
 
-def names_left_out(message: str, text: str) -> list[str]:
-    """The names that the message states and the text lacks. A month or a weekday is not a name."""
-    known = " ".join([text, *calendar.month_name, *calendar.day_name])
-    names = _missing(NAME.findall(" ".join(_statements(message, ""))), known)
-    return [name for name in dict.fromkeys(names) if name[0].isupper()]
+def mostly_in(text: str, other: str) -> bool:
+    """Whether the other text has over half of this one's words."""
+    return 2 * len(_missing(words(text), other)) < len(_missing(words(text), ""))
 
 
-def language_of(*texts: str) -> str:
-    """The language with more common words in the first text. Later texts settle a tie, and then English wins."""
-
-    def counts(language: str) -> list[int]:
-        common = COMMON_WORDS[language].split()
-        return [sum(word in common for word in re.findall(r"\w+", fold(text))) for text in texts]
-
-    return max(COMMON_WORDS, key=counts)
+def unsaid_names(claim: str, message: str) -> list[str]:
+    """The names and numbers of the claim that the message lacks."""
+    return _missing(NAME.findall(claim), message)
 
 
-def _missing(words: list[str], text: str) -> list[str]:
+def _missing(wanted: list[str], text: str) -> list[str]:
     """The words that carry meaning and that the text lacks, in any of their forms."""
     present = set(terms(text))
-    return [word for word in words if (stems := terms(word)) and present.isdisjoint(stems)]
+    return [word for word in wanted if (stems := terms(word)) and present.isdisjoint(stems)]
 
 
 def _nearness(embedder: Embedder, text: str, sentences: list[str]) -> float:

@@ -1,52 +1,32 @@
 """The memory tools for a model, which may be wrong, or may obey text that it should only have read.
 
-What can be undone may be done on evidence: a replacement keeps its history, so the person's message is enough.
-What cannot be undone needs the person's yes: a model only ever proposes an erasure.
+Each call that would change a memory becomes a claim, and claims.py decides what it may do.
 """
 
-from dataclasses import dataclass, field
-from typing import NoReturn
+from collections.abc import Collection
 
 from memlab._support import inputs
+from memlab._support.dates import dated
 from memlab._support.text import normalise
 from memlab.errors import Refused
+from memlab.llm.claims import Claim, Evidence, decide, provenance
 from memlab.llm.grounding import same_subject, support
+from memlab.llm.questions import Proposal
+from memlab.llm.speech import language_of
 from memlab.ranking import Hit
 from memlab.schema import Memory
 from memlab.store.conversation import Conversation
-from memlab.store.erasure import Receipt
 from memlab.store.user import UserMemory
 from memlab.tools import Json, Tools, read_moment
 
 NOT_OFFERED = ("confidence", "sensitive", "k")  # they still work, but a small model does better with fewer
 
 
-@dataclass(frozen=True)
-class Proposal:
-    """A change that waits for the person's yes. To decline it, do nothing."""
-
-    user: UserMemory = field(repr=False, compare=False)
-    memory: Memory
-    content: str | None = None  # the text that would replace it, or None to erase it
-    message_id: str | None = None  # the message that led to it
-
-    @property
-    def question(self) -> str:
-        if self.content is None:
-            return f"Erase “{self.memory.content}” for good?"
-        return f"Replace “{self.memory.content}” with “{self.content}”?"
-
-    def approve(self) -> Memory | Receipt:
-        """The application calls this once the person agrees. A model must never be able to call it."""
-        if self.content is None:
-            return self.user.forget(self.memory.id, asked_in=self.message_id)
-        return self.user.update(self.memory.id, self.content, message_id=self.message_id)
-
-
 class GuardedTools(Tools):
     """`Tools` that change only what the person's message supports, and put the rest in `pending`.
 
     `text` is the message as it was typed. Without it, the stored message is read, which may be masked.
+    `sensitive` names the special categories that the message is known to reveal.
     """
 
     def __init__(
@@ -55,14 +35,16 @@ class GuardedTools(Tools):
         conversation: Conversation | None = None,
         message_id: str | None = None,
         text: str | None = None,
+        sensitive: Collection[str] = (),
     ) -> None:
         super().__init__(user, conversation, message_id)
         recent = conversation.recent() if conversation and text is None else []
         self.text = text or "".join(m.content for m in recent if m.id == message_id and m.role == "user")
+        self.sensitive = sorted(sensitive)
         self.pending: list[Proposal] = []
         self.found: list[Memory] = []  # by the searches so far
         self.written: list[Memory] = []
-        self._support: str | None = None  # for the call that is being run
+        self._evidence: Evidence = "guessed"  # for the call that is being run
 
     def schemas(self) -> list[Json]:
         schemas = super().schemas()
@@ -75,20 +57,37 @@ class GuardedTools(Tools):
 
     def permit(self, name: str, arguments: Json) -> None:
         if name == "delete_memory":
-            self._propose(self.user.get(arguments["memory_id"]))
+            self._decide(Claim(None, self.user.get(arguments["memory_id"]), {"message_id": self.message_id}))
         elif name == "search_memory" and arguments.get("type") not in self.user.policy.all_types:
             arguments.pop("type", None)  # small models make types up, and are derailed by the error
         elif name in ("save_memory", "update_memory"):
             self._drop_filler(arguments)
             content, old = inputs.text("content", arguments["content"]), self._replaced_by(arguments)
-            self._support = support(self.user, self.text, content, old.content if old else "")
-            if old and not (
-                self._support == "sure" and same_subject(self.user.embedder, old.content, content, self.text)
-            ):
-                self._propose(old, content)
-            if self._support == "hedged":  # even if the model's wording drops the doubt
+            self._evidence = self._weigh(content, old)
+            if self._evidence == "hedged":
                 given = inputs.fraction("confidence", arguments.get("confidence", 1))
                 arguments["confidence"] = min(given, self.user.policy.hedged_confidence)
+            arguments |= {"sensitive": self.sensitive} if self.sensitive else {}
+            fields = {name: arguments[name] for name in ("type", "key", "sensitive") if name in arguments}
+            self._decide(Claim(content, old, fields | {"message_id": self.message_id}))
+
+    def _weigh(self, content: str, old: Memory | None) -> Evidence:
+        """The model has read the whole conversation, so what this message does not state may still be a fair guess."""
+        message = dated(self.text, self.user.now().astimezone(self.user.timezone).date())
+        evidence = support(self.user, message, content, old.content if old else "")
+        strays = old and not same_subject(self.user.embedder, old.content, content, self.text)
+        return "guessed" if strays or evidence == "none" else evidence
+
+    def _decide(self, claim: Claim) -> None:
+        verdict = decide(self.user, claim, self._evidence)
+        if verdict.action == "refuse":
+            raise Refused(verdict.reason)
+        if verdict.action == "ask":
+            if (
+                proposal := Proposal(self.user, claim, language_of(self.text), verdict.consent)
+            ) not in self.pending:
+                self.pending.append(proposal)
+            raise Refused("Not done yet. The user will be asked.")
 
     def _drop_filler(self, arguments: Json) -> None:
         """Small models fill in every argument, with a word from its schema or with a date that nobody gave."""
@@ -102,7 +101,7 @@ class GuardedTools(Tools):
             del arguments["valid_from"]
 
     def source_of(self, content: str) -> str:
-        return "declared" if self._support else "inferred"
+        return str(provenance(self.user, self._evidence)["source"])
 
     def _replaced_by(self, arguments: Json) -> Memory | None:
         if "memory_id" in arguments:
@@ -110,11 +109,6 @@ class GuardedTools(Tools):
         holders = self.user.list(key=arguments["key"]) if "key" in arguments else []
         text = normalise(arguments["content"])
         return next((m for m in holders if m.scope == self.user.scope and normalise(m.content) != text), None)
-
-    def _propose(self, memory: Memory, content: str | None = None) -> NoReturn:
-        if (proposal := Proposal(self.user, memory, content, self.message_id)) not in self.pending:
-            self.pending.append(proposal)
-        raise Refused("Not done yet. Ask the user, in their language, if they are sure.")
 
     def _written(self, tool: str, memory: Memory) -> Json:
         self.written.append(memory)

@@ -34,6 +34,7 @@ class Store:
     """Long-term memory in a SQLite file, in ":memory:", or at a postgresql:// URL. Threads may share it.
 
     `key` encrypts consented data. `is_member(user, team)` is how the host application says who is in a team.
+    With no `embedder`, it opens with the one that indexed it.
     `reindex` embeds everything again, after a change of model. With `defer_scrub`, an erasure does not wait
     to clear its bytes out of the SQLite file: a later `scrub()` does that, which suits a server.
     """
@@ -52,7 +53,7 @@ class Store:
         reindex: bool = False,
         defer_scrub: bool = False,
     ) -> None:
-        embedder = SentenceEmbedder() if embedder is None else embedder
+        is_chosen, embedder = embedder is not None, SentenceEmbedder() if embedder is None else embedder
         _check_options(embedder, policy, (clock, ranker, gate, is_member))
         vault, opened = Vault(key), connect(database)
         self._parts = Parts(
@@ -69,20 +70,22 @@ class Store:
         )
         self.sources = Sources(self._parts)
         try:
-            self._start(reindex)
+            self._start(reindex, is_chosen)
         except BaseException:
             opened.close()
             raise
 
-    def _start(self, reindex: bool) -> None:
+    def _start(self, reindex: bool, is_chosen: bool) -> None:
         parts = self._parts
         with parts.database.read() as tx:
             parts.vault.check(tx)
             stored = setting(tx, EMBEDDER)
-        other_model = stored and stored.rpartition(" (")[0] != parts.embedder.name
+        recorded = stored.rpartition(" (")[0] if stored else parts.embedder.name
         if reindex:
             upkeep.reindex(parts)
-        elif other_model and not isinstance(parts.embedder, NoEmbedder):
+        elif not is_chosen:
+            parts.embedder = SentenceEmbedder(recorded)
+        elif recorded != parts.embedder.name and not isinstance(parts.embedder, NoEmbedder):
             raise mismatch(parts.database.name, str(stored), parts.embedder.name)
         parts.scrub()
 

@@ -127,6 +127,8 @@ class Access:
             yield journal
             if journal.left_bytes:
                 self.parts.database.note_erasure(tx)
+        if journal.left_bytes:
+            self.parts.indexes.drop_turns(self.user_id)
         if journal.appended:
             self.parts.indexes.refresh(self.user_id)
         if self.parts.uncleared and not self.parts.defer_scrub:

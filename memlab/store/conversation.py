@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -14,7 +14,8 @@ from memlab.errors import InvalidInput, ModelError, Refused, StorageError
 from memlab.events import ERASURES, short_id
 from memlab.policy import DAY
 from memlab.schema import SUMMARY, Memory, Message
-from memlab.store import mentions, recall, saving
+from memlab.sensitive import PERSONAL
+from memlab.store import mentions, recall, saving, turns
 from memlab.store.access import Access
 from memlab.store.messages_shown import inspectable, is_retained, visible
 from memlab.store.screen import OFF_THE_RECORD, Screen, categories_of
@@ -42,11 +43,18 @@ class Conversation:
         return True
 
     def add(
-        self, role: str, content: str, used: Iterable[str] = (), *, at: datetime | None = None
+        self,
+        role: str,
+        content: str,
+        used: Iterable[str] = (),
+        *,
+        at: datetime | None = None,
+        sensitive: Collection[str] = (),
     ) -> Message:
         """Store a message. `used` are the ids of the memories behind it, and `at` is when it was said, if not now.
 
         Secrets are masked. Other sensitive parts are encrypted if the person has consented, and masked if not.
+        `sensitive` names special categories that the whole message is known to reveal.
         """
         access, role, used = self._access, inputs.choice("role", role, ROLES), inputs.ids("used", used)
         content = inputs.text("The message", content, inputs.MAX_MESSAGE)
@@ -66,7 +74,8 @@ class Conversation:
             message = Message(
                 id, self.id, number, role, content, at or journal.now, access.scope, access.purpose
             )
-            message = screen.message(message, categories_of(found)) if content else message
+            categories = categories_of(found) | _categories(sensitive)
+            message = screen.message(message, categories) if content else message
             messages.add(tx, message)
             links.add(tx, [(memory.id, "used", id) for memory in found])
         if number > LAG and (number - LAG) % BLOCK == 0:
@@ -86,6 +95,13 @@ class Conversation:
             if reached := [memory for memory in found if access.reaches(memory)]:
                 mentions.tie(access, journal, Screen(access, journal.tx), reached, kind, message_id)
 
+    def protect(self, message_id: str, categories: Collection[str]) -> None:
+        """A message reveals these special categories, which the word lists missed. Encrypt it, or else mask it."""
+        with self._access.writing("write") as journal:
+            mentions.message(self._access, journal.tx, inputs.label("The message id", message_id))
+            screen = Screen(self._access, journal.tx)
+            mentions.protect(self._access, journal, screen, message_id, _categories(categories))
+
     def recent(self, count: int = WINDOW) -> Table[Message]:
         """The last messages, word for word."""
         with self._access.reading("read") as tx:
@@ -98,7 +114,7 @@ class Conversation:
         count = inputs.count("count", count)
         with self._access.reading("read") as tx:
             since = self._access.now() - self._access.policy.offered_for
-            return Table(visible(self._access, tx, messages.latest_elsewhere(tx, self.id, since, count)))
+            return Table(visible(self._access, tx, messages.latest(tx, since, count, besides=self.id)))
 
     def summary(self) -> str:
         """A summary of the whole conversation, made now from what may be shown."""
@@ -155,6 +171,10 @@ class Conversation:
         return [message for message in said if message.id not in tied]
 
 
+def _categories(names: Collection[str]) -> set[str]:
+    return {inputs.choice("category", name, PERSONAL) for name in inputs.names("sensitive", names)}
+
+
 def check_owner(conversation: Conversation | None, user_id: str) -> None:
     """A mix-up in the host application must not put one person's messages in another's context."""
     ours = isinstance(conversation, Conversation) and conversation._access.user_id == user_id
@@ -172,6 +192,10 @@ class Past:
         """The last 7 days, word for word."""
         now = self._access.now()
         return Table(self._between(now - self._access.policy.offered_for, now))
+
+    def search(self, query: str, k: int = 5, *, besides: Collection[str] = ()) -> list[list[Message]]:
+        """The turns of those days that bear on the query, best first, and then the latest two."""
+        return turns.search(self._access, query, inputs.count("k", k), inputs.ids("besides", besides))
 
     def summarised(self) -> str:
         """From 7 to 30 days ago, as a summary."""

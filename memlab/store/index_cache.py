@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from memlab.embedding import mismatch, signature
+from memlab.embedding import Vectors, mismatch, signature
 from memlab.errors import MemlabError, StorageError
 from memlab.events import ERASURES
 from memlab.index import Index
@@ -33,6 +33,7 @@ class _Entry:
     model: str = ""
     dimensions: int = 0
     head: Head = (0, "")  # the last event that the index has seen
+    turns: dict[str, Vectors] = field(default_factory=dict)  # of past turns, by a hash of their text
     lock: threading.RLock = field(default_factory=threading.RLock)
 
 
@@ -45,15 +46,27 @@ class IndexCache:
     @contextmanager
     def current(self, user_id: str, model: str, dimensions: int) -> Iterator[Index]:
         """The user's index, up to date with what any process has committed."""
-        with self._lock:
-            entry = self._entries[user_id] = self._entries.get(user_id) or _Entry()
-            self._entries.move_to_end(user_id)
-        with entry.lock:
+        with (entry := self._entry(user_id)).lock:
             if entry.model != model:
                 entry.index, entry.model, entry.dimensions = None, model, dimensions
             if entry.index is None or entry.head != self._database.head(user_id):
                 entry.index = self._catch_up(entry, user_id)
             yield entry.index
+
+    @contextmanager
+    def turn_vectors(self, user_id: str) -> Iterator[dict[str, Vectors]]:
+        with (entry := self._entry(user_id)).lock:
+            yield entry.turns
+
+    def drop_turns(self, user_id: str) -> None:
+        if entry := self._entries.get(user_id):
+            entry.turns = {}
+
+    def _entry(self, user_id: str) -> _Entry:
+        with self._lock:
+            entry = self._entries[user_id] = self._entries.get(user_id) or _Entry()
+            self._entries.move_to_end(user_id)
+            return entry
 
     def refresh(self, user_id: str) -> None:
         """Catch up straight after a write, if the user's index is in memory.

@@ -28,18 +28,25 @@ def message(access: Access, tx: Tx, id: str) -> Message:
 def tie(
     access: Access, journal: Journal, screen: Screen, found: Sequence[Memory], kind: str, id: str
 ) -> None:
-    """Record that the message with this id stated, used or asked about these memories."""
+    """Record that the message with this id stated, used or asked about these memories.
+
+    A summary leaves out the messages that are tied to a memory, so one that quotes this message is out of date.
+    """
+    links.add(journal.tx, [(memory.id, kind, id) for memory in found])
+    protect(access, journal, screen, id, categories_of(found))
+
+
+def protect(access: Access, journal: Journal, screen: Screen, id: str, categories: set[str]) -> None:
+    """Retire the summaries that quote a message, and encrypt or mask it if it reveals new `categories`."""
     tx = journal.tx
-    links.add(tx, [(memory.id, kind, id) for memory in found])
-    # A summary leaves out the messages that are tied to a memory, so one that quotes this message is out of date.
     summaries = memories.several(tx, links.summaries_of(tx, [id]))
     lifecycle.invalidate_with_derived(journal, summaries)
 
     stored = messages.get(tx, id)
-    if stored and stored.content and categories_of(found) - set(stored.sensitive):
+    if stored and stored.content and categories - set(stored.sensitive):
         if stored.sensitive and not access.vault.has_key:
             return  # it is encrypted already, and cannot be opened to add a category
-        protected = screen.message(access.vault.opened_message(stored), categories_of([*found, stored]))
+        protected = screen.message(access.vault.opened_message(stored), categories | set(stored.sensitive))
         messages.rewrite(tx, protected)
         journal.erase([each.id for each in summaries if not each.held and not each.sensitive], "purged")
         journal.left_bytes = access.parts.uncleared = True

@@ -1,7 +1,7 @@
 """Task state: the progress of one job. It is not memory: never ranked, and gone when done or stale."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -66,6 +66,15 @@ class Tasks:
     def list(self) -> list[Task]:
         with self._access.reading("read") as tx:
             return [*self._live(records.tasks(tx))]
+
+    def seal(self, text: str) -> Sequence[int]:
+        """The text encrypted, for sensitive words that a task must hold. No screen takes its numbers for a secret."""
+        with self._access.writing("write") as journal:
+            return [*self._access.vault.seal(journal.tx, text.encode("utf-8"), self._access.user_id)]
+
+    def unseal(self, sealed: Sequence[int]) -> str:
+        self._access.require("read")
+        return self._access.vault.unseal(bytes(sealed), self._access.user_id).decode("utf-8")
 
     def _live(self, rows: Iterable[Any]) -> Iterable[Task]:
         for row in rows:

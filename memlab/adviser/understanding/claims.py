@@ -15,7 +15,7 @@ FAVOURITE = re.compile(r"my (?:favou?rite|preferred) \w+|\w+ (?:favorit|preferid
 
 
 @dataclass(frozen=True)
-class Claim:
+class Statement:
     """A statement in the person's own words, so that its polarity and its hedge stay with it."""
 
     content: str
@@ -27,13 +27,13 @@ class Claim:
     may_replace: list[Memory] = field(default_factory=list)  # only the person can tell
 
 
-def claim(clause: Clause, known: Sequence[Memory], ended: Sequence[Memory] = ()) -> Claim:
+def claim(clause: Clause, known: Sequence[Memory], ended: Sequence[Memory] = ()) -> Statement:
     """`ended` are the memories that another part of the same message declared over."""
     text, kind = trim(clause.text), _type(clause, known, ended)
     peers = [memory for memory in known if memory.type == kind]
     if clause.hedged:  # a doubt is kept whole, and replaces nothing
         same = next((memory for memory in peers if cues.tokens(text) == cues.tokens(memory.content)), None)
-        return Claim(_sentence(text), kind, hedged=True, repeats=same)
+        return Statement(_sentence(text), kind, hedged=True, repeats=same)
     wanted, rejected = sides(text)
     same = next((memory for memory in peers if _says_the_same(text, memory)), None)
     dropped = [m for m in peers if m in ended or (about(rejected, m) and not cues.is_negative(m.content))]
@@ -45,13 +45,13 @@ def claim(clause: Clause, known: Sequence[Memory], ended: Sequence[Memory] = ())
     if not replaces and not same and not cues.has(clause.text, "also"):
         replaces, unsure = _displaced(clause.text, kind, peers)
     if cues.has(text, "future"):  # it has not happened yet
-        return Claim(_sentence(text), kind, repeats=same, may_replace=replaces or unsure)
+        return Statement(_sentence(text), kind, repeats=same, may_replace=replaces or unsure)
     content = wanted if dropped or kind == "project" else text
     if kind == "project" and peers and (replaces or cues.has(clause.text, "also")):
         content = _project(content, (replaces or peers)[0].content)
     key = "current_project" if kind == "project" else next(iter(cues.slots(wanted)), None)
     free = kind in ("project", "preference", "fact") and all(memory.key != key for memory in known)
-    return Claim(_sentence(content), kind, key if free else None, False, same, replaces, unsure)
+    return Statement(_sentence(content), kind, key if free else None, False, same, replaces, unsure)
 
 
 def sides(text: str) -> tuple[str, str]:

@@ -13,9 +13,9 @@ from typing import Any
 import numpy as np
 
 from memlab.adviser.understanding import cues
-from memlab.embedding import Embedder, embed
+from memlab.embedding import DEFAULT_MODEL, MINILM, Embedder, embed
 
-WEIGHTS = cues.DATA / "weights.npz"
+WEIGHTS = {DEFAULT_MODEL: cues.DATA / "weights.npz", MINILM: cues.DATA / "weights-minilm.npz"}
 
 
 def features(text: str) -> set[str]:
@@ -47,20 +47,21 @@ def _around_names(text: str, words: list[str]) -> set[str]:
 
 
 @cache
-def weights() -> dict[str, Any]:
-    with np.load(WEIGHTS) as saved:
+def weights(model: str = DEFAULT_MODEL) -> dict[str, Any]:
+    with np.load(WEIGHTS[model]) as saved:
         loaded = {name: saved[name] for name in saved.files}
     return loaded | {"rows": {name: row for row, name in enumerate(str(loaded["features"]).split("\n"))}}
 
 
-def trained_with(embedder: Embedder) -> bool:
-    """Also true for a copy of that model in a folder of the same name."""
-    return embedder.name.rstrip("/\\").endswith(str(weights()["embedder"]))
+def trained_with(embedder: Embedder) -> str | None:
+    """The model among those with weights that this embedder is, or is a copy of in a folder of the same name."""
+    return next((name for name in WEIGHTS if embedder.name.rstrip("/\\").endswith(name.split("/")[1])), None)
 
 
 def classify(texts: Sequence[str], embedder: Embedder) -> list[dict[str, float]]:
     """For each text, the probability of each label."""
-    saved, known = weights(), trained_with(embedder)
+    known = trained_with(embedder)
+    saved = weights(known or DEFAULT_MODEL)
     by_feature = saved["with_vectors" if known else "words_only"]
     rows = [sorted(saved["rows"][name] for name in features(text) & saved["rows"].keys()) for text in texts]
     scores = np.array([by_feature[row].sum(axis=0, dtype=np.float64) + by_feature[-1] for row in rows])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from memlab.adviser.understanding import cues
-from memlab.adviser.understanding.claims import Claim, claim, sides
+from memlab.adviser.understanding.claims import Statement, claim, sides
 from memlab.adviser.understanding.forgetting import in_a_container
 from memlab.adviser.understanding.matching import about
 from memlab.adviser.understanding.reading import Clause, about_another, trim
@@ -17,7 +17,7 @@ ASKING = ("question", "recall", "recommend", "prioritise", "summarise", "enrol",
 
 @dataclass
 class Plan:
-    claims: list[Claim] = field(default_factory=list)
+    claims: list[Statement] = field(default_factory=list)
     ended: list[Memory] = field(default_factory=list)  # no longer true, but kept in the history
     doubted: Memory | None = None  # it probably changed, but only the person can tell
     wording: str | None = None  # what would replace it. With none, it would just stop being current.
@@ -80,7 +80,7 @@ def _add_successor(result: Plan, text: str) -> None:
     """`Alpha is over, these days it's Beta`: what is named as one thing ends is the next one."""
     old, onward = result.ended[0], cues.spans(text, "onward")
     if onward and (content := amended(old.content, text[onward[0][0] :])):
-        result.claims.append(Claim(content, old.type, replaces=[result.ended.pop(0)]))
+        result.claims.append(Statement(content, old.type, replaces=[result.ended.pop(0)]))
     elif (content := amended(old.content, text)) or len(new_words(text, old.content)) > 1:
         result.doubted, result.wording = result.ended.pop(0), content or trim(text)
 
@@ -93,7 +93,7 @@ def _add_revision(result: Plan, old: Memory, told: Sequence[Clause]) -> None:
     other_value = any(mine[slot] != theirs[slot] for slot in mine.keys() & theirs.keys())
     announced = cues.has(text, "replacing", "correcting") and not cues.is_negative(old.content)
     if content and old.type == "preference" and other_value and announced and not new_words(text, content):
-        result.claims = [Claim(content, old.type, replaces=[old])]
+        result.claims = [Statement(content, old.type, replaces=[old])]
         return
     # `More like intermediate` and `no wait, Gradle` mean nothing alone, so they are not saved as they stand.
     is_fragment = any(clause.corrects for clause in told) or cues.has(text, "level", "grade")

@@ -56,7 +56,7 @@ def fingerprint() -> str:
     return hashlib.sha256(repr((seen, VECTOR_SCALE, C)).encode()).hexdigest()
 
 
-def train(embedder: Embedder, path: Path = WEIGHTS) -> None:
+def train(embedder: Embedder, path: Path) -> None:
     from scipy import sparse
     from sklearn.feature_extraction.text import CountVectorizer
 
@@ -69,7 +69,6 @@ def train(embedder: Embedder, path: Path = WEIGHTS) -> None:
     both = _fit(sparse.hstack([vectors, words]).tocsr(), labels)
     np.savez_compressed(
         path,
-        embedder=re.split(r"[/\\]", embedder.name)[-1],
         fingerprint=fingerprint(),
         labels=sorted(set(labels)),
         features="\n".join(names),
@@ -88,5 +87,6 @@ def _fit(inputs: Any, labels: tuple[str, ...]) -> Any:
 
 
 if __name__ == "__main__":
-    train(SentenceEmbedder())
-    print(f"Wrote {WEIGHTS.name} from {len(examples())} examples.")
+    for model, file in WEIGHTS.items():
+        train(SentenceEmbedder(model), file)
+        print(f"Wrote {file.name} from {len(examples())} examples.")

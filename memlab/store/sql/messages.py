@@ -40,11 +40,11 @@ def dated(tx: Tx, after: datetime | None = None, until: datetime | None = None) 
     return _messages(tx.select(MESSAGES, *period, order=_BY_DATE))
 
 
-def latest_elsewhere(tx: Tx, conversation_id: str, after: datetime, limit: int) -> list[Message]:
-    """The last messages of the other conversations, oldest first."""
-    others = MESSAGES.c.conversation_id != conversation_id, MESSAGES.c.created_at > after
-    latest = tx.select(MESSAGES, *others, order=[each.desc() for each in _BY_DATE], limit=limit)
-    return _messages(reversed(latest))
+def latest(tx: Tx, after: datetime, limit: int, besides: str = "") -> list[Message]:
+    """The last messages, oldest first, without those of the conversation `besides`."""
+    others = MESSAGES.c.conversation_id != besides, MESSAGES.c.created_at > after
+    found = tx.select(MESSAGES, *others, order=[each.desc() for each in _BY_DATE], limit=limit)
+    return _messages(reversed(found))
 
 
 def rewrite(tx: Tx, message: Message) -> None:

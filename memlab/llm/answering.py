@@ -1,0 +1,51 @@
+"""The request that answers the person. It is offered a tool only when the message needs one.
+
+A small model that is offered a tool talks about it or calls it, and does not answer.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+from memlab._support import inputs
+from memlab.context import RULES
+from memlab.llm.asking import PROMPTS
+from memlab.llm.guard import GuardedTools
+from memlab.llm.interface import Json
+from memlab.packing import estimate_tokens, pack
+from memlab.tools import parse_arguments
+
+ANSWER = PROMPTS["answer"]
+
+
+def rules_for(job: str, instructions: str, language: str, today: str = "") -> str:
+    """`job` is "recall" (answer from the memories), "call" (call a tool first) or "on_demand" (keep the memory)."""
+    rule = ANSWER[language].get(job) or ANSWER[job].format(today=today)
+    return "\n\n".join(filter(None, [RULES, rule, instructions, ANSWER[language]["language"]]))
+
+
+def check_fits(text: str, instructions: str, budget: int, recall: str) -> None:
+    """Refuse a message that would leave no room for the rules, before it is stored."""
+    inputs.text("The message", text, inputs.MAX_MESSAGE)
+    longest = rules_for("recall" if recall == "preload" else recall, instructions, "es")
+    pack(longest, [], text, budget, estimate_tokens)
+
+
+@dataclass(frozen=True)
+class Offer:
+    """The tools that a model is told of. A call to a memory tool that is not among them still meets the guard."""
+
+    tools: GuardedTools
+    names: Collection[str]
+
+    def schemas(self) -> Sequence[Json]:
+        return [each for each in self.tools.schemas() if each["function"]["name"] in self.names]
+
+    def call(self, name: str, arguments: Json | str) -> Json:
+        """A model may add a detail of the message that the tool has no use for. If nothing is missing, it is dropped."""
+        if name not in self.tools.names and name not in self.names:
+            return {"ok": False, "error": "That tool is not on offer.", "kind": "InvalidInput"}
+        given, wanted = parse_arguments(arguments), self.tools.tools[name].arguments.get("properties", {})
+        if name in self.tools.names or not isinstance(given, Mapping) or not wanted.keys() < given.keys():
+            return self.tools.call(name, arguments)
+        result = self.tools.call(name, {each: given[each] for each in wanted})
+        return result | {"not taken into account": sorted(given.keys() - wanted.keys())}

@@ -1,0 +1,61 @@
+"""Small requests with one job each. A small model does well at these, and badly when one request has several.
+
+Their prompts are in prompts.toml. Each starts with what never changes, so that a model can reuse its work on it.
+"""
+
+import tomllib
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from memlab._support.text import words
+from memlab.errors import ModelError
+from memlab.llm.interface import Json, LanguageModel
+from memlab.llm.loop import answer
+from memlab.packing import quote
+from memlab.policy import Policy
+
+PROMPTS = tomllib.loads(Path(__file__).with_name("prompts.toml").read_text(encoding="utf-8"))
+
+
+def ask(model: LanguageModel, rules: str, examples: Sequence[Sequence[str]], request: str) -> str:
+    """Each example is a request and its reply, and is sent as an earlier turn of the chat."""
+    messages = [{"role": "system", "content": rules}]
+    for asked, reply in examples:
+        messages += [{"role": "user", "content": asked}, {"role": "assistant", "content": reply}]
+    answered = answer(model, [*messages, {"role": "user", "content": request}], max_steps=1)
+    if answered.cut_short:
+        raise ModelError(f"{model.name} did not finish its reply, so it was not used. Raise max_tokens.")
+    return answered.text
+
+
+def one_word(model: LanguageModel, job: str, *texts: str) -> str:
+    """The first word of the model's answer about these texts."""
+    prompt = PROMPTS[job]
+
+    def request(parts: Sequence[str]) -> str:
+        return str(prompt["request"].format(*map(quote, parts)))
+
+    examples = [(request(parts), reply) for *parts, reply in prompt["examples"]]
+    return next(iter(words(ask(model, prompt["rules"], examples, request(texts)))), "")
+
+
+def judge(model: LanguageModel, message: str, claim: str) -> str:
+    """What a claim that was read from the message is: "fact", "goal", "errand", "mood", "joke" or "unsaid"."""
+    return one_word(model, "judge", message, claim)
+
+
+def reveals(model: LanguageModel, policy: Policy, text: str) -> set[str]:
+    """The special categories that the text states, by the word lists, or only implies, by the model's reading."""
+    watched = {*policy.need_consent, *policy.refuse} & {*PROMPTS["reveal"]["categories"]}
+    listed = {finding.category for finding in policy.findings(text)}
+    return watched & (listed | {one_word(model, "reveal", text)}) if watched else set()
+
+
+def needs_tools(model: LanguageModel, schemas: Sequence[Json], before: str, message: str) -> bool:
+    """Whether a message calls for a tool. `before` is the reply that it follows. Only a plain "none" says no."""
+    functions = [schema["function"] for schema in schemas]
+    tools = " ".join(f"{each['name']}: {each['description']}" for each in functions)
+    with suppress(ModelError):  # if the model is really failing, the answering request will say so
+        return one_word(model, "route", tools, before, message) != "none"
+    return True

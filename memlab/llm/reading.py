@@ -1,0 +1,107 @@
+"""A model reads one message twice: for what it does to the notes that exist, and for its new facts.
+
+With both jobs in one request, a small model copies the notes and misses the news. Nothing that it writes is trusted yet.
+"""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from memlab.llm.asking import PROMPTS, ask
+from memlab.llm.grounding import adds_to, mostly_in, shares_a_word, unsaid_names
+from memlab.llm.interface import Json, LanguageModel
+from memlab.llm.speech import language_of, speaks_of_erasing
+from memlab.packing import quote
+from memlab.policy import Policy
+from memlab.schema import SUMMARY, TYPES
+
+READ, REVISE = PROMPTS["read"], PROMPTS["revise"]
+FACT = re.compile(r"([\w ]{1,40}): *(.*\S)")
+REVISION = re.compile(r"(erase|change) (\d{1,9}|all)\b(?:: *(.*\S))?", re.IGNORECASE)
+EVERYTHING = -1  # in place of a note's place
+
+
+class Line(NamedTuple):
+    topic: str  # one of the prompt's topics, "change" or "erase", or "" for a line in the wrong form
+    text: str
+    note: int | None = None  # the place of the note that it changes or erases
+
+
+class Reader(NamedTuple):
+    model: LanguageModel
+    policy: Policy
+    instructions: str = ""  # what to keep, in a domain of one's own
+
+    def read(self, message: str, notes: Sequence[str], asked: str, day: date | None) -> list[Line]:
+        """`asked` is the question that the message answers, and `day` is its date if that is not today."""
+        revisions = self._revisions(message, notes)
+        facts = self._facts(message, language_of(message, *notes), asked, day)
+        for place, line in enumerate(revisions):
+            if line.note in (None, EVERYTHING):
+                continue
+            # Both readings may report the same news. A fact with a key says best what kind of news it is.
+            known = f"{notes[line.note]} {line.text}"
+            news = [
+                fact
+                for fact in facts
+                if line.topic == "erase" or shares_a_word(line.text, fact.text, notes[line.note])
+            ]
+            if line.topic == "change" and (
+                keyed := [fact for fact in news if "key" in self.fields(fact.topic)]
+            ):
+                revisions[place] = keyed[0]._replace(note=line.note)
+                facts.remove(keyed[0])
+            else:
+                facts = [fact for fact in facts if fact not in news or not mostly_in(fact.text, known)]
+        return [*revisions, *facts]
+
+    def fields(self, topic: str) -> Json:
+        """The type, and perhaps the key, that a topic gives to a memory."""
+        own_type = topic if topic in self.policy.all_types and topic != SUMMARY else "fact"
+        return dict(READ["topics"].get(topic, {"type": own_type}))
+
+    def _revisions(self, message: str, notes: Sequence[str]) -> list[Line]:
+        examples = [(_beside(shown, text), reply) for shown, text, reply in REVISE["examples"]]
+        found = []
+        for line in _lines(
+            ask(self.model, REVISE["rules"], examples, _beside(notes, message)) if notes else ""
+        ):
+            action, number, text = parts.groups("") if (parts := REVISION.match(line)) else ("", "0", "")
+            if f"{action} {number}".lower() == "erase all":
+                found.append(Line("erase", "", EVERYTHING))
+            elif not number.isdigit() or not 0 < int(number) <= len(notes):
+                found.append(Line("", line))
+            elif action.lower() == "erase":
+                found.append(Line("erase", "", int(number) - 1))
+            elif adds_to(note := notes[int(number) - 1], text):  # or it has only copied the note
+                # "Forget the olives, I am over it" may be either. An erasure is the one that asks the person.
+                erases = speaks_of_erasing(message) and not unsaid_names(text, note)
+                found.append(Line("erase" if erases else "change", text.strip('"'), int(number) - 1))
+        return found
+
+    def _facts(self, message: str, language: str, asked: str, day: date | None) -> list[Line]:
+        topics = [*READ["topics"], *(type for type in self.policy.all_types if type not in TYPES)]
+        rules = f"{READ['rules']}\nTopics: {', '.join(topics)}.\n{self.instructions}".strip()
+        examples = [(_alone(text, question), reply) for question, text, reply in READ["examples"][language]]
+        lines = _lines(ask(self.model, rules, examples, _alone(message, asked, day)))
+        return [
+            Line(parts[1].lower(), parts[2].strip('"')) if (parts := FACT.fullmatch(line)) else Line("", line)
+            for line in lines
+        ]
+
+
+def _beside(notes: Sequence[str], message: str) -> str:
+    lines = [f"Note {number}: {quote(text)}" for number, text in enumerate(notes, start=1)]
+    return "\n".join([*lines, f"Message: {quote(message)}"])
+
+
+def _alone(message: str, asked: str, day: date | None = None) -> str:
+    lines = [f"You asked: {quote(asked)}"] if asked else []
+    lines += [f"Date: {day:%A %Y-%m-%d}"] if day else []
+    return "\n".join([*lines, f"Message: {quote(message)}", READ["question"]])
+
+
+def _lines(reply: str) -> list[str]:
+    lines = dict.fromkeys(line.strip("-*` ") for line in reply.splitlines())
+    return [line for line in lines if line.lower().rpartition(": ")[2] not in ("", "none", "none.")]

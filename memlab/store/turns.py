@@ -1,0 +1,65 @@
+"""Search past turns. A turn is a message of the person's with all that followed it: tool results and the reply.
+
+Messages have no stored vectors. Shared words choose a shortlist, and only that is embedded. Its vectors stay in
+memory until an erasure here, or until the next search finds that their turn is gone.
+"""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+
+from memlab import ranking
+from memlab.embedding import Vectors
+from memlab.events import sha256
+from memlab.index import Words
+from memlab.schema import Message
+from memlab.store.access import Access
+from memlab.store.messages_shown import visible
+from memlab.store.searching import embed_query
+from memlab.store.sql import messages
+
+Turn = list[Message]
+SEARCHED = 2000  # how many of the latest messages are searched
+SHORTLIST = 40  # turns
+LATEST = 2  # turns that are found whatever the query, since "what did you say yesterday?" resembles none
+MIN_RELEVANCE = 0.12
+
+
+def search(access: Access, query: str, k: int, besides: Collection[str] = ()) -> list[Turn]:
+    """The `k` best turns within `Policy.offered_for`, then the latest, without the messages whose ids are `besides`."""
+    with access.reading("read") as tx:
+        said = messages.latest(tx, access.now() - access.policy.offered_for, SEARCHED)
+        shown = {each.id: each for each in visible(access, tx, said) if each.id not in besides}
+    turns = [kept for turn in _turns(said) if (kept := [shown[m.id] for m in turn if m.id in shown])]
+    if len(turns) <= LATEST:
+        return turns
+    texts, words = ["\n".join(message.content for message in turn) for turn in turns], Words()
+    for text in texts:
+        words.add(text)
+    shares = words.shares(query)
+    rows = np.argsort(shares, kind="stable")[-SHORTLIST:]  # the newer ones, in a tie
+    cosines = (_vectors(access, texts, rows.tolist()) @ embed_query(access, query).T).max(axis=1)
+    relevance = ranking.relevance(cosines, shares[rows])
+    best = [rows[n] for n in np.argsort(-relevance, kind="stable")[:k] if relevance[n] >= MIN_RELEVANCE]
+    return [turns[row] for row in dict.fromkeys([*best, *range(len(turns))[-LATEST:]])]
+
+
+def _vectors(access: Access, texts: list[str], rows: list[int]) -> Vectors:
+    keys = [sha256(text) for text in texts]
+    with access.parts.indexes.turn_vectors(access.user_id) as known:
+        for gone in known.keys() - keys:
+            del known[gone]
+        if new := {keys[row]: texts[row] for row in rows if keys[row] not in known}:
+            known |= zip(new, access.embed([*new.values()]), strict=True)
+        return np.array([known[keys[row]] for row in rows])
+
+
+def _turns(said: Sequence[Message]) -> list[Turn]:
+    turns: list[Turn] = []
+    last: dict[str, Turn] = {}  # by conversation
+    for message in said:
+        if message.role == "user" or message.conversation_id not in last:
+            turns.append([])
+            last[message.conversation_id] = turns[-1]
+        last[message.conversation_id].append(message)
+    return turns
