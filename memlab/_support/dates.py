@@ -33,17 +33,20 @@ DAY = re.compile(
 ISO = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 
 
-def dated(text: str, today: date, planned: bool = False) -> str:
+def dated(text: str, today: date, planned: bool = False, retold: str = "") -> str:
     """The text with the date after each relative day: "next Friday (2026-03-06)".
 
     In a text that is known to be a plan, the date takes the place of the words, and a bare "on Friday" is to come.
+    A retelling may get the words wrong. So if the message that the text `retold` names just one day, that day counts.
     """
+    named = {_days_from(today, match, planned) for match in DAY.finditer(retold)}
+    meant = named.pop() if len(named) == 1 else None
 
     def with_date(match: re.Match[str]) -> str:
         if (days := _days_from(today, match, planned)) is None:
             return match[0]
-        day = today + timedelta(days)
-        return str(day) if planned else f"{match[0]} ({day})"
+        day = today + timedelta(days if meant is None else meant)
+        return str(day) if planned or meant not in (None, days) else f"{match[0]} ({day})"
 
     return DAY.sub(with_date, text)
 

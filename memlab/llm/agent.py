@@ -14,7 +14,7 @@ from memlab._support.display import Table
 from memlab._support.waiting import finished, in_thread
 from memlab.context import Context, build_context
 from memlab.errors import InvalidInput, MemlabError
-from memlab.llm.answering import ANSWER, Offer, check_fits, rules_for
+from memlab.llm.answering import Offer, check_fits, rules_for, with_reminder
 from memlab.llm.asking import needs_tools, reveals
 from memlab.llm.claims import Refusal
 from memlab.llm.extraction import Draft
@@ -142,9 +142,8 @@ class MemoryAgent:
         }
         options |= {"ids": True, "load_memories": False} if job == "on_demand" else {"fill": True}
         context = build_context(self.user, text, self.budget, **options | sections)
-        rules, *rest = context.messages
-        reminder = [{"role": "user", "content": ANSWER["reminder"]}] if job == "on_demand" else []
-        result = answer(model, [rules, *reminder, *rest], offer, on_text=on_text, room=2 * self.budget)
+        messages = with_reminder(job, context.messages, language)
+        result = answer(model, messages, offer, on_text=on_text, room=2 * self.budget)
 
         # Erasing a linked memory blanks the reply, so a memory that was only shown to the model is not linked.
         written = " ".join([result.text, *(str(use.arguments) for use in result.tool_calls)])

@@ -11,7 +11,7 @@ from memlab.context import RULES
 from memlab.llm.asking import PROMPTS
 from memlab.llm.guard import GuardedTools
 from memlab.llm.interface import Json
-from memlab.packing import estimate_tokens, pack
+from memlab.packing import Messages, estimate_tokens, pack
 from memlab.tools import parse_arguments
 
 ANSWER = PROMPTS["answer"]
@@ -21,6 +21,15 @@ def rules_for(job: str, instructions: str, language: str, today: str = "") -> st
     """`job` is "recall" (answer from the memories), "call" (call a tool first) or "on_demand" (keep the memory)."""
     rule = ANSWER[language].get(job) or ANSWER[job].format(today=today)
     return "\n\n".join(filter(None, [RULES, rule, instructions, ANSWER[language]["language"]]))
+
+
+def with_reminder(job: str, messages: Messages, language: str) -> Messages:
+    """A model that is given tools also gets one line, outside the rules, that tells it to use them."""
+    if job == "on_demand":
+        return [messages[0], {"role": "user", "content": ANSWER["reminder"]}, *messages[1:]]
+    if job == "call":
+        return [*messages, {"role": "user", "content": ANSWER[language]["call_first"]}]
+    return messages
 
 
 def check_fits(text: str, instructions: str, budget: int, recall: str) -> None:

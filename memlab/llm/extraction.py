@@ -123,7 +123,7 @@ class Draft:
             named = None if line.note is None else shown[line.note]
             fields = self.reader.fields(line.topic) | {"valid_from": turn.at, "message_id": self.message_id}
             planned = line.topic == "plan" or bool(named and ISO.search(named.text))
-            claim = Claim(dated(line.text, day, planned), None, fields | {"sensitive": sensitive})
+            claim = Claim(dated(line.text, day, planned, text), None, fields | {"sensitive": sensitive})
             self._plan(claim, line, text, dated(text, day), named)
 
     def _notes_for(self, message: str) -> list[Note]:
@@ -146,7 +146,7 @@ class Draft:
             self._refuse(line.text, "The model's line is not in the form that was asked for.")
         elif any(f"[{category}]" in line.text for category in self.user.policy.refuse):
             self._refuse(line.text, "It holds a secret or a refused category, which is never remembered.")
-        elif line.text.endswith("?"):
+        elif line.text.endswith("?") or not without_questions(line.text).strip():
             self._refuse(line.text, "A question is not a fact.")
         else:
             return True
@@ -183,15 +183,16 @@ class Draft:
             line.topic == "change" or old.has_topic(dict(claim.fields)),
         ):
             old, key = None, None if holders else key
-        kind = judge(self.model, message, wording) if adds_to(wording, message) and not named else ""
+        evidence = support(user, with_dates, wording, old.text if old else "")
+        is_plain = evidence != "none" and not adds_to(wording, message)
+        kind = "" if named or is_plain else judge(self.model, message, wording)
         if kind == "joke" or (kind in ("errand", "mood") and says(PROMPTS["judge"]["passing"], wording)):
             return self._refuse(" ".join(claim.fields["sensitive"]) or content, f"It is a passing {kind}.")
-        evidence = self._weigh(with_dates, wording, old.text if old else "", kind)
+        if evidence == "none":
+            evidence = self._weigh(with_dates, wording, old.text if old else "", kind)
         if evidence in ("guessed", "none") and any(not adds_to(note.text, content) for note in self.notes):
             return  # the model only repeated a note
-        if (
-            evidence != "stated"
-        ):  # it stands beside what is known, unless the model means it to replace a memory
+        if evidence != "stated":  # it stands beside what is known, unless it is meant to replace that
             old, key = (old if old is named and old and old.memory else None), None
         claim = replace(claim, old=old and old.memory, fields={**claim.fields, "key": key})
         if self._decide(claim, evidence):
@@ -200,9 +201,7 @@ class Draft:
             old.changes.append(claim)
 
     def _weigh(self, message: str, claim: str, old: str, kind: str) -> Evidence:
-        """Words settle the plain cases. The model's `kind` settles the rest, such as a fact inside a question."""
-        if (evidence := support(self.user, message, claim, old)) != "none":
-            return evidence
+        """Where words show no support, as for a fact inside a question, the model's `kind` decides."""
         if unsaid_names(claim, f"{message} {old}"):
             return "none"
         if kind in ("fact", "goal"):

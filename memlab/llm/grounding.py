@@ -20,7 +20,10 @@ FRAME = "user usuario usuaria prefers prefiere prefiero likes gusta wants quiere
 
 SENTENCE = re.compile(r"(?<=[.!?;])\s+")
 QUOTATION = re.compile(r'["“«][^"“”«»\n]{25,}["”»]|^>.*$|```.*?```', re.MULTILINE)
-QUESTION = re.compile(r"¿[^¿?]*\??|(?<![^.!?,;])[^.!?,;¿]*\?")
+ASKING = "whats?|hows?|wheres?|which|whos?|why|q|qu[eé]|cu[aá]nt[oa]s?|d[oó]nde|cu[aá]l|qui[eé]n"
+QUESTION = re.compile(  # people leave out the question mark, so a clause may also be known by its first word
+    rf"¿[^¿?]*\??|(?<![^.!?,;])(?:[^.!?,;¿]*\?| *(?:{ASKING})\b[^.!?,;]*)", re.IGNORECASE
+)
 ASIDES = (  # a denial, a wish, another person and one occasion: such words support only a claim that has them too
     r"(\b(not|never|hates?|dislikes?|nunca|odi[oa]|no (?!i\b|perd))|n[’']t|dont)\b( ?\b\w+){0,3}",
     r"\b(wan(ts?|na)|(would|[i’']d) l(ik|ov)e|hop(es?|ing)|will|learn\w*|quier[eo]|gustar[ií]a|aprender)\b[^,.;]*",
