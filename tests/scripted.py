@@ -1,23 +1,43 @@
-"""Stand-ins for the assistant's tests."""
+"""Stand-ins for the tests of the agent and the assistant."""
 
 import json
 
 from memlab.llm import Completion, ToolCall
+from memlab.llm.asking import PROMPTS
+
+USUAL = {"route": "a_tool", "reveal": "none", "revise": "none", "read": "none", "judge": "fact"}
 
 
 class Scripted:
-    """A language model that makes the given tool calls, one step each, and then says `text`."""
+    """A language model that makes the given tool calls, one step each, and then says `text`.
+
+    `jobs` are its replies to the other requests in prompts.toml. A dict gives one for each message.
+    """
 
     name = "scripted"
 
-    def __init__(self, *calls, text="Done."):
-        self.calls, self.text, self.inputs = calls, text, []
+    def __init__(self, *calls, text="Done.", **jobs):
+        self.calls, self.text, self.jobs = calls, text, USUAL | jobs
+        self.inputs, self.offered, self.asked = [], [], {job: [] for job in USUAL}
 
     def complete(self, messages, schemas, steps):
+        for job in USUAL:
+            if messages[0]["content"].startswith(PROMPTS[job]["rules"]):
+                return self._do(job, messages[-1]["content"])
         self.inputs.append(json.dumps([messages, [step.results for step in steps]], ensure_ascii=False))
+        self.offered.append([schema["function"]["name"] for schema in schemas])
         if len(steps) < len(self.calls):
             return Completion("", [ToolCall(f"call-{len(steps)}", *self.calls[len(steps)])])
         return Completion(self.text)
+
+    def _do(self, job, request):
+        self.asked[job].append(request)
+        reply = self.jobs[job]
+        if isinstance(reply, dict):
+            reply = next((reply[text] for text in reply if f': "{text}"' in request.split("Message")[-1]), USUAL[job])
+        if isinstance(reply, Exception):
+            raise reply
+        return Completion(reply, input_tokens=10, output_tokens=1) if isinstance(reply, str) else reply
 
 
 def talk(assistant, *messages):

@@ -8,7 +8,7 @@ from memlab import Assistant, ModelError
 
 
 def run(user, message, *calls):
-    return Assistant(user, Scripted(*calls)).say(message)
+    return Assistant(user, Scripted(*calls), recall="on_demand").say(message)
 
 
 @pytest.mark.parametrize(("message", "source"), [("I know Docker", "declared"), ("Thanks!", "inferred")])
@@ -45,13 +45,12 @@ def test_a_model_updates_what_the_person_corrects(ana):
     ]
 
 
-def test_a_plain_request_to_forget_is_carried_out_without_the_model(ana):
-    for content in ("Knows Docker", "Knows Fortran"):
-        ana.save(content, "skill")
-    model = Scripted()
-    Assistant(ana, model).say("Forget that I know Fortran")
-    assert contents(ana.list()) == ["Knows Docker"] and model.inputs == []
-    assert "fortran" not in everything_held(ana)
+def test_the_offline_reader_is_never_consulted(ana, monkeypatch):
+    monkeypatch.delattr("memlab.adviser.assistant.Reader")
+    assistant = Assistant(ana, Scripted(read={"I know Fortran": "skill: I know Fortran"}, revise="erase 1"))
+    assert contents(assistant.say("I know Fortran").saved) == ["I know Fortran"]
+    assert assistant.say("Forget that I know Fortran").text == "Shall I erase “I know Fortran” for good?"
+    assert assistant.say("yes").erased and "fortran" not in everything_held(ana)
 
 
 @pytest.mark.parametrize(("answer", "left"), [("Yes", []), ("No", ["Knows Fortran"])])
@@ -59,7 +58,7 @@ def test_a_model_only_proposes_an_erasure_and_the_answer_survives_a_restart(ana,
     old = ana.save("Knows Fortran", "skill")
     model = Scripted(("delete_memory", {"memory_id": old.id}))
     reply = Assistant(ana, model, "s").say("That Fortran business is a bit embarrassing")
-    assert reply.text.endswith("Shall I erase “Knows Fortran”?") and ana.list() == [old]
+    assert reply.text.endswith("Shall I erase “Knows Fortran” for good?") and ana.list() == [old]
     Assistant(ana, Scripted(), "s").say(answer)
     assert contents(ana.list()) == left and ("fortran" in everything_held(ana)) == bool(left)
 
@@ -67,7 +66,7 @@ def test_a_model_only_proposes_an_erasure_and_the_answer_survives_a_restart(ana,
 def test_a_replacement_without_support_waits_for_a_yes(ana):
     old = ana.save("Works on Alpha", "project")
     assistant = Assistant(ana, Scripted(("update_memory", {"memory_id": old.id, "content": "Works on Beta"})))
-    assert "Does that replace “Works on Alpha”?" in assistant.say("Hello").text
+    assert "replace “Works on Alpha” with “Works on Beta”?" in assistant.say("Hello").text
     assistant.say("yes")
     assert contents(ana.list()) == ["Works on Beta"]
 
@@ -111,8 +110,9 @@ def test_on_demand_a_model_sees_a_memory_only_by_searching(ana):
 
 
 def test_only_the_persons_own_yes_creates_a_request(ana):
-    model = Scripted()
-    assistant = Assistant(ana, model)
+    assistant = Assistant(ana, Scripted(*[("request_course", {"course_id": "GIT-101"})] * 2))
     assistant.say("Sign me up for GIT-101")
+    assert not assistant.office.requests("ana")
+    assistant.model = model = Scripted()
     assistant.say("yes")
     assert len(assistant.office.requests("ana")) == 1 and model.inputs == []

@@ -3,52 +3,19 @@
 from datetime import UTC, datetime
 
 import pytest
+from scripted import Scripted
 from support import contents
 
 from memlab import InvalidInput, ModelError, Policy
 from memlab.llm import Completion, remember
 
 
-class Replying:
-    """A model that gives these replies in turn, and keeps the last message of each request."""
-
-    name = "replying"
-
-    def __init__(self, *replies):
-        self.replies, self.asked = list(replies), []
-
-    def complete(self, messages, schemas, steps):
-        self.asked.append(messages[-1]["content"])
-        reply = self.replies.pop(0)
-        if isinstance(reply, Exception):
-            raise reply
-        return Completion(reply) if isinstance(reply, str) else reply
-
-
-class Stubborn(Replying):
-    """A model with one reply to each message, however often it is asked."""
-
-    def __init__(self, pairs):
-        super().__init__()
-        self.pairs = pairs
-
-    def complete(self, messages, schemas, steps):
-        request = [each["content"] for each in messages if "Message: " in each["content"]][-1]
-        self.replies = [reply for message, reply in self.pairs if request.endswith(f'"{message}"')]
-        return super().complete(messages, schemas, steps)
-
-
-def told(user, *pairs, **fields):
-    """Each pair is a message of the person's, and the model's reply to it."""
-    transcript = [{"role": "user", "content": message} | fields for message, _ in pairs]
-    return remember(user, transcript, Stubborn(pairs))
-
-
-def heard(user, message, *replies):
-    """One message, and the model's replies to the first and the second request. Returns the requests."""
-    model = Replying(*replies)
-    remember(user, [{"role": "user", "content": message}], model)
-    return model.asked
+def told(user, *turns, at=None, **jobs):
+    """Each turn is a message, the facts that the model reads in it, and perhaps what it does to the notes."""
+    read = {message: facts for message, facts, *_ in turns}
+    revise = {message: revision[0] for message, _, *revision in turns if revision}
+    transcript = [{"role": "user", "content": message, "at": at} for message in read]
+    return remember(user, transcript, Scripted(read=read, revise=revise, **jobs))
 
 
 def test_each_fact_gets_a_type_and_perhaps_a_key(ana):
@@ -67,20 +34,20 @@ def test_each_fact_gets_a_type_and_perhaps_a_key(ana):
 
 def test_a_correction_replaces_the_memory_that_the_model_names(ana):
     old = ana.save("I want to learn Flask", "goal")
-    told(ana, ("no, i meant FastAPI", "goal: I want to learn FastAPI | replaces 1"))
+    told(ana, ("no, i meant FastAPI", "goal: I want to learn FastAPI", "change 1: I want to learn FastAPI"))
     assert contents(ana.history(old.id)) == ["I want to learn Flask", "I want to learn FastAPI"]
 
 
 def test_a_fact_on_another_subject_is_added_even_if_the_model_would_replace(ana):
     ana.save("I work on project Alpha", key="current_project")
-    told(ana, ("me mudé a Valencia", "project: Vivo en Valencia | replaces 1"))
+    told(ana, ("me mudé a Valencia", "none", "change 1: Vivo en Valencia"))
     assert contents(ana.list()) == ["I work on project Alpha", "Vivo en Valencia"]
 
 
 def test_a_change_within_a_transcript_has_a_history_and_a_second_run_adds_nothing(ana):
     pairs = [
         ("I'm on Alpha", "project: I work on Alpha"),
-        ("Now Beta", "project: I work on Beta | replaces 1"),
+        ("Now Beta", "project: I work on Beta"),
     ]
     assert [memory.outcome for memory in told(ana, *pairs).saved] == ["created", "replaced"]
     before = ana.events()
@@ -89,50 +56,109 @@ def test_a_change_within_a_transcript_has_a_history_and_a_second_run_adds_nothin
 
 def test_a_corrected_mistake_does_not_come_back_on_a_second_run(ana):
     for number in (1, 2):
-        correction = ("I meant Gradle", f"goal: I want to learn Gradle | replaces {number}")
+        correction = ("I meant Gradle", "none", f"change {number}: I want to learn Gradle")
         told(ana, ("I want to learn Maven", "goal: I want to learn Maven"), correction)
     assert contents(ana.list()) == ["I want to learn Gradle"] and len(ana.inspect()) == 2
 
 
-def test_a_known_fact_in_fewer_words_adds_nothing(ana):
-    ana.save("I use Jira daily at work")
-    assert told(ana, ("I use Jira", "skill: I use Jira")).saved == []
+def test_a_dated_transcript_that_has_grown_adds_only_its_news(ana):
+    cities = {"Paris": "2024-01-01", "Lima": "2024-06-01", "Oslo": "2025-01-01"}
+    model = Scripted(read={f"I live in {city}": f"home: I live in {city}" for city in cities})
+    transcript = [{"role": "user", "content": f"I live in {city}", "at": at} for city, at in cities.items()]
+    for length in (2, 3, 3):
+        remember(ana, transcript[:length], model)
+    [current] = ana.list()
+    assert contents(ana.history(current.id)) == [*model.jobs["read"]] and current.content == "I live in Oslo"
 
 
-def test_the_model_is_reminded_once_of_the_names_that_it_left_out(ana):
-    asked = heard(ana, "I live in Cork, use Jira and like Tea", "home: I live in Cork", "skill: I use Jira")
-    assert len(asked) == 2 and '"Jira, Tea"' in asked[1]
-    assert contents(ana.list()) == ["I live in Cork", "I use Jira"]
+@pytest.mark.parametrize(
+    ("known", "new"),
+    [
+        ("My sister lives in Lima", "I live in Lima"),
+        ("I do not eat meat", "I eat meat"),
+        ("我喜欢茶", "我喜欢咖啡"),
+    ],
+)
+def test_shared_words_do_not_make_a_fact_known(ana, known, new):
+    ana.save(known)
+    assert contents(told(ana, (new, f"fact: {new}")).saved) == [new]
 
 
-def test_a_date_that_was_left_out_needs_no_reminder(ana):
-    assert len(heard(ana, "I moved to Vigo on Monday 1 February", "home: I live in Vigo")) == 1
+def test_a_wish_is_no_evidence_of_a_skill(ana):
+    saved = told(ana, ("I want to learn Rust", "skill: Knows Rust"), judge="unsaid").saved
+    assert [memory.source for memory in saved] == ["inferred"]
 
 
-def test_a_reminder_never_holds_a_secret(ana):
-    asked = heard(
-        ana, "I live in Cork and use Jira. My password is Tr0ub4dor&3", "home: I live in Cork", "none"
-    )
-    assert "Jira" in asked[1] and "Tr0ub4dor" not in str(asked)
+@pytest.mark.parametrize("question", ["Is Lima nice?", "whats Lima like", "q tal es Lima"])
+def test_a_question_is_no_evidence(ana, question):
+    assert told(ana, (question, "home: I live in Lima"), judge="unsaid").refused and not ana.inspect()
 
 
-def test_a_model_that_only_copies_a_note_reads_the_message_again_without_it(ana):
-    old = ana.save("I live in Cork")
-    asked = heard(ana, "I live in Leeds now", "home: I live in Cork | replaces 1", "home: I live in Leeds")
-    assert ["Cork" in request for request in asked] == [True, False]
-    assert contents(ana.history(old.id)) == ["I live in Cork", "I live in Leeds"]
+@pytest.mark.parametrize(
+    ("message", "fact"),
+    [
+        ("any decent gyms near my flat in derby?", "I live in Derby"),
+        ("why does my dog keep barking", "My dog keeps barking"),
+        ("whats the best way to edinburgh? i hate flying btw", "I hate flying"),
+    ],
+)
+def test_a_fact_inside_a_question_is_declared(ana, message, fact):
+    assert [(m.content, m.source) for m in told(ana, (message, f"fact: {fact}")).saved] == [(fact, "declared")]
 
 
-def test_of_several_erasures_only_those_that_the_message_names_are_proposed(ana):
-    ana.save_many([{"content": "I live in Cork"}, {"content": "I use Jira"}])
-    result = told(ana, ("drop the Jira thing", "forget: I live in Cork\nforget: I use Jira"))
-    assert [proposal.memory.content for proposal in result.pending] == ["I use Jira"]
+@pytest.mark.parametrize("question", ["cuanto falta pa mi examen", "how long til my examen", "examen when?"])
+def test_a_question_never_becomes_a_memory_or_replaces_one(ana, question):
+    exam = ana.save("Tengo el examen 2026-03-12")
+    result = told(ana, (question, f"fact: {question}", f"change 1: {question}"))
+    assert ana.inspect() == [exam] and not result.pending
+
+
+@pytest.mark.parametrize(
+    ("message", "line", "stored"),
+    [
+        ("got my exam next friday", "plan: I have an exam next Friday", "I have an exam 2025-03-07"),
+        ("I passed my exam yesterday", "fact: I passed my exam yesterday", "I passed my exam yesterday (2025-03-02)"),
+        ("I passed my exam yesterday", "fact: I passed my exam on 2025-03-02", "I passed my exam on 2025-03-02"),
+        ("exam day after tomorrow", "plan: I have an exam tomorrow", "I have an exam 2025-03-05"),
+        ("tengo examen en 10 dias", "plan: Tengo examen en 10 días", "Tengo examen 2025-03-13"),
+    ],
+)
+def test_a_day_is_counted_from_its_turn_and_the_fact_stays_declared(ana, message, line, stored):
+    [memory] = told(ana, (message, line), at="2025-03-03").saved
+    assert (memory.content, memory.source) == (stored, "declared")
+
+
+@pytest.mark.parametrize(
+    ("message", "note", "kind"),
+    [("ugh im nervous", "I feel nervous", "mood"), ("sure, im the king of mars", "I rule Mars", "joke")],
+)
+def test_a_mood_or_a_joke_is_not_kept(ana, message, note, kind):
+    assert kind in told(ana, (message, f"fact: {note}"), judge=kind).refused[0].reason and not ana.inspect()
+
+
+def test_instructions_for_a_domain_reach_the_reading_request(ana):
+    class Listening(Scripted):
+        def complete(self, messages, schemas, steps):
+            self.inputs.append(messages[0]["content"])
+            return super().complete(messages, schemas, steps)
+
+    model = Listening()
+    remember(ana, [{"role": "user", "content": "Hello"}], model, instructions="Keep every tyre size.")
+    assert model.inputs[0].endswith("Keep every tyre size.")
+
+
+def test_an_implied_category_waits_for_consent_and_spares_the_other_facts(ana):
+    message, plate = "I live in Cork, and they put a plate in my ankle", "They put a plate in my ankle"
+    reveal = {message: "health", plate: "health"}
+    result = told(ana, (message, f"home: I live in Cork\nfact: {plate}"), reveal=reveal)
+    assert contents(ana.inspect()) == ["I live in Cork"]
+    assert [*result.pending[0].approve().sensitive] == ["health"] and "health" in ana.consents()
 
 
 def test_a_fact_of_another_topic_needs_a_shared_word_to_replace(ana):
     ana.save("I want to learn Python", "goal")
-    told(ana, ("I know Java", "skill: I know Java | replaces 1"))
-    assert contents(ana.list()) == ["I want to learn Python", "I know Java"]
+    told(ana, ("I live in Java", "home: I live in Java", "change 1: I live in Java"))
+    assert contents(ana.list()) == ["I want to learn Python", "I live in Java"]
 
 
 def test_only_the_persons_turns_are_claims(ana):
@@ -142,30 +168,30 @@ def test_only_the_persons_turns_are_claims(ana):
         {"role": "assistant", "content": "I live in Quito. Which project are you on?"},
         {"role": "user", "content": "Beta"},
     ]
-    model = Replying("home: I live in Quito\nproject: I work on Beta")
+    model = Scripted(read="home: I live in Quito\nproject: I work on Beta")
     result = remember(ana, transcript, model)
-    assert "Which project" in model.asked[0] and "Oslo" not in model.asked[0]
+    assert "Which project" in model.asked["read"][0] and "Oslo" not in str(model.asked)
     assert contents(result.saved) == ["I work on Beta"]
     assert result.refused == [("I live in Quito", "The person's message does not say this.")]
 
 
 def test_an_erasure_or_an_unsupported_replacement_is_only_proposed(ana):
     ana.save_many([{"content": "I live in Cork"}, {"content": "I work on Alpha"}])
-    result = told(ana, ("Book me on Friday", "forget: I live in Cork\nproject: I work on Gamma | replaces 2"))
+    result = told(ana, ("Maybe I work on Gamma", "none", "erase 1\nchange 2: I work on Gamma"))
     assert len(ana.inspect()) == 2 and not result.saved
     questions = {proposal.question: proposal for proposal in result.pending}
-    questions.pop("Erase “I live in Cork” for good?").approve()
-    assert [*questions] == ["Replace “I work on Alpha” with “I work on Gamma”?"]
+    questions.pop("Shall I erase “I live in Cork” for good?").approve()
+    assert [*questions] == ["Shall I replace “I work on Alpha” with “I work on Gamma”?"]
     assert contents(ana.list()) == ["I work on Alpha"]
 
 
 def test_what_is_taken_back_in_the_same_transcript_is_never_saved(ana):
-    told(ana, ("I live in Cork", "home: I live in Cork"), ("forget where I live", "forget: I live in Cork"))
+    told(ana, ("I live in Cork", "home: I live in Cork"), ("forget where I live", "none", "erase 1"))
     assert not ana.inspect()
 
 
 def test_a_fact_that_goes_beyond_the_message_is_an_inference(ana):
-    [memory] = told(ana, ("I cycle to work", "home: I live near my work")).saved
+    [memory] = told(ana, ("I cycle to work", "home: I live near my work"), judge="unsaid").saved
     assert (memory.source, memory.key) == ("inferred", None)
 
 
@@ -182,16 +208,20 @@ def test_a_doubt_is_saved_as_a_doubt(ana):
 @pytest.mark.parametrize(
     ("line", "reason"),
     [
-        ("forget: 7", "not shown"),
-        ("forget: I live in Oslo", "not shown"),
         ("fact: Do I want Rust?", "question"),
         ("Sure! Here are the notes", "not in the form"),
         ('{"facts": ["Rust"]}', "not in the form"),
     ],
 )
-def test_a_malformed_line_or_an_invented_memory_is_refused_and_spares_the_rest(ana, line, reason):
+def test_a_malformed_line_is_refused_and_spares_the_rest(ana, line, reason):
     result = told(ana, ("I want Rust, all of it, and live in Cork", f"{line}\nhome: I live in Cork"))
     assert reason in result.refused[0].reason and contents(ana.inspect()) == ["I live in Cork"]
+
+
+def test_a_note_that_the_model_invents_is_refused(ana):
+    ana.save("I live in Cork")
+    result = told(ana, ("forget that", "none", "erase 7"))
+    assert result.refused and not result.pending
 
 
 @pytest.mark.parametrize("failure", [RuntimeError(), "", Completion("goal: I want", stop="length")])
@@ -203,9 +233,10 @@ def test_a_failure_halfway_changes_nothing(ana, failure):
 
 def test_everything_passes_the_write_gate_and_the_model_sees_no_secret(ana):
     texts = ["My password is Tr0ub4dor&3", "I have diabetes", "Please don't remember this: I live in Cork"]
-    model = Replying("fact: My password is [password]", "fact: I have diabetes")
+    lines = {"My password is [password]": "fact: My password is [password]", texts[1]: "fact: I have diabetes"}
+    model = Scripted(read=lines | {texts[2]: "home: I live in Cork"})
     result = remember(ana, [{"role": "user", "content": text} for text in texts], model)
-    assert not ana.inspect() and len(result.refused) == 3
+    assert not ana.inspect() and len(result.refused) == 2 and result.pending[0].kind == "consent"
     assert "Tr0ub4dor" not in str(model.asked) and "diabetes" not in str(result.refused)
 
 
@@ -213,7 +244,8 @@ def test_an_old_transcript_joins_the_history_once_and_replaces_nothing(ana):
     ana.save_many([{"content": "I live in Bristol", "key": "city"}, {"content": "I know Go well"}])
     pair = (
         "I live in Paris, and know Go badly",
-        "home: I live in Paris | replaces 1\nskill: I know Go badly | replaces 2",
+        "home: I live in Paris\nskill: I know Go badly",
+        "change 1: I live in Paris\nchange 2: I know Go badly",
     )
     for _ in range(2):
         result = told(ana, pair, at="2024-03-01")
@@ -232,7 +264,7 @@ def test_a_policys_own_type_is_a_topic(open_store):
     ["Hi", {"content": "Hi"}, {"role": "user", "content": 7}, {"role": "user", "content": "Hi", "at": "May"}],
 )
 def test_a_bad_transcript_is_refused_before_the_model_is_asked(ana, turn):
-    model = Replying("none")
+    model = Scripted()
     with pytest.raises(InvalidInput, match="transcript|turn 2"):
         remember(ana, [{"role": "user", "content": "Hello"}, turn], model)
-    assert not model.asked
+    assert not any(model.asked.values())

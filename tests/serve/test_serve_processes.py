@@ -7,7 +7,7 @@ from pathlib import Path
 
 import anyio
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, types
 from serving import COMMAND, ENVIRONMENT, connect, found, server
 from support import contents
 from typer.testing import CliRunner
@@ -81,10 +81,12 @@ def test_the_mcp_client_gets_the_five_tools_for_one_user(store, ana, location):
     theirs = store.user("bruno").save("Knows Docker and Rust")
     arguments = [*COMMAND[1:], "mcp", location, "--user", "ana"]
 
+    async def agree(context, question):
+        return types.ElicitResult(action="accept", content={"erase": True})
+
     async def talk():
-        async with Client(
-            StdioServerParameters(command=COMMAND[0], args=arguments, env=ENVIRONMENT)
-        ) as client:
+        started = StdioServerParameters(command=COMMAND[0], args=arguments, env=ENVIRONMENT)
+        async with Client(started, elicitation_callback=agree) as client:
 
             async def call(name, **arguments):
                 result = await client.call_tool(name, arguments)
