@@ -19,7 +19,7 @@ PAGES = ("README.md", "notebooks/*.ipynb", "exercises/*.ipynb", "docs/*.md", "do
 FOLDERS = {"notebooks": "Lessons", "exercises": "Exercises", "docs": "Manual", "docs/plans": "Class plans"}
 # A link to one of these shows the file. Nothing else is shown, so no solution, check or quiz key gets in.
 SHOWN = re.compile(
-    r"(memlab|benchmarks|notebooks|docs)/.*\.(py|toml|csv|jsonl?|md|txt)|LICENSE|[^/]+\.(py|toml|txt)"
+    r"(memlab|benchmarks|notebooks|docs)/.*\.(py|toml|csv|jsonl?|md|txt)|LICENSE|CHANGELOG\.md|[^/]+\.(py|toml|txt)"
 )
 LONGEST_SHOWN = 100_000  # bytes
 LEFT_OUT = "This is not part of the book. You will find it under this name in memlab's repository."
