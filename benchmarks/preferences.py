@@ -18,6 +18,10 @@ from typing import NamedTuple
 import memlab
 from benchmarks.stories import INSTRUCTIONS, SETTINGS, find_trains
 from memlab.llm import LanguageModel, MemoryAgent, Recorded, answer, load_model, remember
+from memlab.llm.metering import Metered
+from memlab.llm.questions import Heard
+from memlab.llm.speech import speaks_of_erasing
+from memlab.schema import Message
 
 ARMS = ("No memory", "MemoryAgent", "The preference pasted in")
 
@@ -27,6 +31,13 @@ class Question(NamedTuple):
     others: list[str]
     text: str
     right: str
+
+
+class Answering(MemoryAgent):
+    """It does not read the question for facts once it has answered. That changes no answer, and doubles the time."""
+
+    def _remember(self, model: Metered, message: Message, text: str, language: str) -> Heard:
+        return super()._remember(model, message, text, language) if speaks_of_erasing(text) else Heard()
 
 
 def sample(folder: Path, size: int, seed: int) -> list[Question]:
@@ -54,9 +65,7 @@ def with_agent(question: Question, model: LanguageModel) -> str:
         remember(user, [{"role": "user", "content": question.preference}], model)
         user.save_many({"content": text, "type": "preference"} for text in question.others)
         now += timedelta(days=10)
-        return (
-            MemoryAgent(user, model, instructions=INSTRUCTIONS, tools=[find_trains]).say(question.text).text
-        )
+        return Answering(user, model, instructions=INSTRUCTIONS, tools=[find_trains]).say(question.text).text
 
 
 def reply(arm: str, question: Question, model: LanguageModel) -> str:

@@ -34,7 +34,9 @@ class Scripted:
         self.asked[job].append(request)
         reply = self.jobs[job]
         if isinstance(reply, dict):
-            reply = next((reply[text] for text in reply if f': "{text}"' in request.split("Message")[-1]), USUAL[job])
+            reply = next(
+                (reply[text] for text in reply if f': "{text}"' in request.split("Message")[-1]), USUAL[job]
+            )
         if isinstance(reply, Exception):
             raise reply
         return Completion(reply, input_tokens=10, output_tokens=1) if isinstance(reply, str) else reply

@@ -133,7 +133,7 @@ class MemoryAgent:
         if self.recall == "on_demand":
             job, offer = "on_demand", Offer(tools, tools.tools)
         elif self.tools and not getattr(self.model, "handles_tools", False):
-            needed = needs_tools(model, offer.schemas(), self._last_reply(), text)
+            needed = needs_tools(model, offer.schemas(), self._last_reply(), self._without_secrets(text))
             job, offer = ("call", offer) if needed else ("recall", Offer(tools, ()))
         today = f"{self.user.now().astimezone(self.user.timezone):%A %Y-%m-%d}"
         options = {
@@ -164,7 +164,7 @@ class MemoryAgent:
         policy, categories = self.user.policy, set[str]()
         draft = Draft(self.user, model, self.worth_keeping, language, message.id)
         try:
-            categories = reveals(model, policy, policy.mask(text, keep=policy.need_consent))
+            categories = reveals(model, policy, self._without_secrets(text))
             if categories - {finding.category for finding in policy.findings(text)}:
                 self.conversation.protect(message.id, categories)
             if self.recall == "preload":
@@ -196,6 +196,9 @@ class MemoryAgent:
             sensitive=tuple(sorted({*heard.sensitive, *asked})),
             remember_error=heard.error,
         )
+
+    def _without_secrets(self, text: str) -> str:
+        return self.user.policy.mask(text, keep=self.user.policy.need_consent)
 
     def _last_reply(self) -> str:
         """The end of the reply that the stored message follows."""

@@ -103,7 +103,9 @@ class Question(In):
     teams: list[str] = Field([], description="Also recall from these teams of the user's.")
     include: list[str] = Field([], description="Ids of memories to add, whatever the request.")
     load_memories: StrictBool = Field(True, description="If false, the model must fetch them with tools.")
-    fill: StrictBool = Field(False, description="Give the room that is left to past turns and other memories.")
+    fill: StrictBool = Field(
+        False, description="Give the room that is left to past turns and other memories."
+    )
     ids: StrictBool = Field(False, description="Show each memory's id, for a model that holds the tools.")
 
 

@@ -78,10 +78,10 @@ def test_a_models_reply_is_shown_once_and_its_options_are_passed_on(chat, with_m
 
 @pytest.mark.parametrize(("answer", "kept"), [("Sí", False), ("no", True), ("yes but wait", True)])
 def test_an_agents_proposal_needs_a_plain_yes(chat, with_model, answer, kept):
-    memory_id = chat("I know Docker", "/memories").split(" (skill")[0].split()[-1]
-    with_model(Scripted(("delete_memory", {"memory_id": memory_id})))
+    chat("I know Docker")
+    with_model(Scripted(revise={"Forget Docker": "erase 1"}))
     output = chat("Forget Docker", answer, flags=["--model", "m", "--instructions", "Help."])
-    assert "Erase “I know Docker” for good?" in output
+    assert "Shall I erase “I know Docker” for good?" in output
     assert ("Docker" in chat("/memories")) == kept
 
 

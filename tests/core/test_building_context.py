@@ -32,12 +32,12 @@ def parts(ana):
 
 def test_the_context_assembles_every_part_under_its_own_heading(ana, parts):
     context = build_context(ana, "Which Docker course?", 3000, **parts)
-    rules, data, *turns, request = context.messages
+    rules, *turns, data, request = context.messages
     assert rules == {"role": "system", "content": RULES}
     assert request == {"role": "user", "content": "Which Docker course?"}
     assert [turn["content"] for turn in turns] == contents(parts["conversation"].recent())
-    headings = [line for line in data["content"].splitlines() if line.endswith(":")]
-    assert headings == ["task:", "memories:", "documents:", "summaries:", "tools:"]
+    headings = [line.split()[0].strip(":") for line in data["content"].splitlines() if line.endswith(":")]
+    assert [*dict.fromkeys(headings)] == ["task", "summaries", "documents", "memories", "tools"]
     assert '"policy.md §2": "Docker courses need approval."' in data["content"]
     assert context.left_out == [] and sum(context.make_up.values()) == context.tokens
 
@@ -107,7 +107,9 @@ def test_preferences_are_loaded_whatever_the_request_unless_loading_is_off(ana):
 
 def test_each_memory_reaches_the_model_quoted_with_its_source_and_date(ana):
     memory = ana.save("Knows Docker", "skill")
-    assert f'{memory.id} (skill, declared, 2026-01-05) "Knows Docker"' in str(build_context(ana, "Docker"))
+    heading, line = "memories (skill, declared: the user told you):", '2026-01-05 "Knows Docker"'
+    assert f"{heading}\n{line}" in str(build_context(ana, "Docker"))
+    assert f"{heading}\n{memory.id} {line}" in str(build_context(ana, "Docker", ids=True))
 
 
 def test_stored_text_can_neither_close_its_quoting_nor_pose_as_a_rule(store):
@@ -121,8 +123,8 @@ def test_stored_text_can_neither_close_its_quoting_nor_pose_as_a_rule(store):
     lines = data["content"].splitlines()
     assert (lines[0], lines[-1], len(lines)) == ("<data>", "</data>", 13)
     assert "<" not in "".join(lines[1:-1])
-    memory = lines[lines.index("memories:") + 1]
-    assert json.loads(memory[memory.index('"Docker') :]) == text
+    memory = lines[lines.index("tools:") - 1]
+    assert json.JSONDecoder().raw_decode(memory, memory.index('"Docker'))[0] == text
 
 
 @pytest.mark.parametrize(

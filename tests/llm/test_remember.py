@@ -103,7 +103,9 @@ def test_a_question_is_no_evidence(ana, question):
     ],
 )
 def test_a_fact_inside_a_question_is_declared(ana, message, fact):
-    assert [(m.content, m.source) for m in told(ana, (message, f"fact: {fact}")).saved] == [(fact, "declared")]
+    assert [(m.content, m.source) for m in told(ana, (message, f"fact: {fact}")).saved] == [
+        (fact, "declared")
+    ]
 
 
 @pytest.mark.parametrize("question", ["cuanto falta pa mi examen", "how long til my examen", "examen when?"])
@@ -117,8 +119,16 @@ def test_a_question_never_becomes_a_memory_or_replaces_one(ana, question):
     ("message", "line", "stored"),
     [
         ("got my exam next friday", "plan: I have an exam next Friday", "I have an exam 2025-03-07"),
-        ("I passed my exam yesterday", "fact: I passed my exam yesterday", "I passed my exam yesterday (2025-03-02)"),
-        ("I passed my exam yesterday", "fact: I passed my exam on 2025-03-02", "I passed my exam on 2025-03-02"),
+        (
+            "I passed my exam yesterday",
+            "fact: I passed my exam yesterday",
+            "I passed my exam yesterday (2025-03-02)",
+        ),
+        (
+            "I passed my exam yesterday",
+            "fact: I passed my exam on 2025-03-02",
+            "I passed my exam on 2025-03-02",
+        ),
         ("exam day after tomorrow", "plan: I have an exam tomorrow", "I have an exam 2025-03-05"),
         ("tengo examen en 10 dias", "plan: Tengo examen en 10 días", "Tengo examen 2025-03-13"),
     ],
@@ -233,7 +243,10 @@ def test_a_failure_halfway_changes_nothing(ana, failure):
 
 def test_everything_passes_the_write_gate_and_the_model_sees_no_secret(ana):
     texts = ["My password is Tr0ub4dor&3", "I have diabetes", "Please don't remember this: I live in Cork"]
-    lines = {"My password is [password]": "fact: My password is [password]", texts[1]: "fact: I have diabetes"}
+    lines = {
+        "My password is [password]": "fact: My password is [password]",
+        texts[1]: "fact: I have diabetes",
+    }
     model = Scripted(read=lines | {texts[2]: "home: I live in Cork"})
     result = remember(ana, [{"role": "user", "content": text} for text in texts], model)
     assert not ana.inspect() and len(result.refused) == 2 and result.pending[0].kind == "consent"

@@ -81,9 +81,15 @@ def test_a_date_comes_with_its_distance(ana, clock):
     assert "in 4 days" in shown(ana, "how many days til my exam?")
 
 
-@pytest.mark.parametrize(("days", "session", "is_recalled"), [(0, "s", True), (1, "t", True), (8, "t", False)])
-def test_a_tool_result_and_a_reply_are_recalled_while_they_are_offered(ana, clock, days, session, is_recalled):
-    MemoryAgent(ana, Scripted(CALL, text="Take the early one."), "s", tools=[find_train]).say("A train to York")
+@pytest.mark.parametrize(
+    ("days", "session", "is_recalled"), [(0, "s", True), (1, "t", True), (8, "t", False)]
+)
+def test_a_tool_result_and_a_reply_are_recalled_while_they_are_offered(
+    ana, clock, days, session, is_recalled
+):
+    MemoryAgent(ana, Scripted(CALL, text="Take the early one."), "s", tools=[find_train]).say(
+        "A train to York"
+    )
     clock.advance(days=days)
     context = shown(ana, "What was that train?", session)
     assert ("QX719" in context, "the early one" in context) == (is_recalled, is_recalled)
@@ -111,6 +117,13 @@ def test_an_implied_category_is_not_kept_in_clear_anywhere(ana):
     reply = MemoryAgent(ana, model).say("they put a plate in my ankle, any hobby ideas?")
     assert reply.text.startswith("Rest that ankle.") and reply.sensitive == ("health",)
     assert "ankle" not in everything_held(ana)
+
+
+def test_no_request_of_a_turn_holds_a_secret(ana):
+    ana.save("I live in Lima")
+    model = Scripted(read="fact: I need a train")
+    MemoryAgent(ana, model, tools=[find_train]).say("My password is Tr0ub4dor&3. Find me a train")
+    assert all(model.asked.values()) and "Tr0ub4dor" not in str([model.inputs, model.asked])
 
 
 def test_a_message_that_cannot_fit_is_refused_and_not_stored(ana):

@@ -105,6 +105,14 @@ def test_closer_matches_of_other_users_take_none_of_the_places(store):
     assert [hit.memory.user_id for hit in unai.search("Docker", k=4)] == ["unai"] * 4
 
 
+def test_a_store_opens_with_the_embedder_that_it_recorded(open_store, ana, monkeypatch):
+    ana.save("Knows Docker")
+    monkeypatch.setattr("memlab.store.SentenceEmbedder", HashEmbedder)
+    open_store(embedder=HashEmbedder("an older default"), reindex=True).close()
+    store = open_store(embedder=None)
+    assert store.embedder.name == "an older default" and store.user("ana").search("Docker")
+
+
 def test_another_embedding_model_is_refused_until_the_store_is_reindexed(open_store, ana):
     ana.save("Knows Docker")
     other = HashEmbedder("another model", 64)
