@@ -16,9 +16,7 @@ from memlab.errors import ModelError
 
 GRANITE = "ibm-granite/granite-embedding-97m-multilingual-r2"
 DEFAULT_MODEL = f"{GRANITE}+centred"
-MINILM = (
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"  # what version 0.1 indexed its stores with
-)
+MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"  # indexed the stores of version 0.1
 MODEL_FOLDER = "MEMLAB_MODEL_DIR"  # the environment variable that points at a local copy of one of these two
 ARCHITECTURES = {DEFAULT_MODEL: "modernbert", MINILM: "bert"}  # which tell what such a folder holds
 CENTRE = Path(__file__).with_name("_support") / "centre.npy"  # made by benchmarks/centre.py

@@ -136,7 +136,7 @@ class MemoryAgent:
             needed = needs_tools(model, offer.schemas(), self._last_reply(), self._without_secrets(text))
             job, offer = ("call", offer) if needed else ("recall", Offer(tools, ()))
         today = f"{self.user.now().astimezone(self.user.timezone):%A %Y-%m-%d}"
-        options = {
+        options: Json = {
             "rules": rules_for(job, self.instructions, language, today),
             "conversation": self.conversation,
         }
@@ -180,7 +180,8 @@ class MemoryAgent:
     def _close(self, reply: AgentReply, heard: Heard, on_text: OnText | None) -> AgentReply:
         """End the reply with what code has to say, and with the question for whatever needs a yes."""
         saved, pending = Table([*reply.saved, *heard.saved]), [*reply.pending, *heard.pending]
-        text = "\n\n".join(filter(None, [reply.text, heard.text, pending and self.questions.ask(pending)]))
+        question = self.questions.ask(pending) if pending else ""
+        text = "\n\n".join(filter(None, [reply.text, heard.text, question]))
         if on_text and text != reply.text:
             finished(on_text(text.removeprefix(reply.text)))
         linked = [*reply.memories, *saved, *(each.memory for each in pending if each.memory)]

@@ -50,7 +50,7 @@ class Offer:
         return [each for each in self.tools.schemas() if each["function"]["name"] in self.names]
 
     def call(self, name: str, arguments: Json | str) -> Json:
-        """A model may add a detail of the message that the tool has no use for. If nothing is missing, it is dropped."""
+        """A detail that the model adds, and that the tool has no use for, is dropped if nothing is missing."""
         if name not in self.tools.names and name not in self.names:
             return {"ok": False, "error": "That tool is not on offer.", "kind": "InvalidInput"}
         given, wanted = parse_arguments(arguments), self.tools.tools[name].arguments.get("properties", {})

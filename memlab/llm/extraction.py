@@ -194,10 +194,11 @@ class Draft:
             return  # the model only repeated a note
         if evidence != "stated":  # it stands beside what is known, unless it is meant to replace that
             old, key = (old if old is named and old and old.memory else None), None
-        claim = replace(claim, old=old and old.memory, fields={**claim.fields, "key": key})
+        claim = replace(claim, old=old.memory if old else None, fields={**claim.fields, "key": key})
         if self._decide(claim, evidence):
             claim = replace(claim, fields={**claim.fields, **provenance(user, evidence)})
-            self.notes += [] if old else [old := Note()]
+            if old is None:
+                self.notes.append(old := Note())
             old.changes.append(claim)
 
     def _weigh(self, message: str, claim: str, old: str, kind: str) -> Evidence:

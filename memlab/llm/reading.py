@@ -1,6 +1,7 @@
 """A model reads one message twice: for what it does to the notes that exist, and for its new facts.
 
-With both jobs in one request, a small model copies the notes and misses the news. Nothing that it writes is trusted yet.
+With both jobs in one request, a small model copies the notes and misses the news.
+Nothing that it writes is trusted yet.
 """
 
 import re

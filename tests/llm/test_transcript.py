@@ -101,7 +101,7 @@ def test_a_question_goes_with_the_next_turn_only_and_empty_turns_are_skipped(ana
         says(ts="1735689600.000000"),
         says(created_at="2025-01-01T00:00:00Z"),
         says(at="2025-01-01T01:00"),
-        says(at=datetime(2025, 1, 1, 1)),
+        says(at=datetime.fromisoformat("2025-01-01T01:00")),
         says(metadata={"createdAt": NEW_YEAR}),
         lc.HumanMessage(SAID, additional_kwargs={"timestamp": 1735689600.0}),
     ],

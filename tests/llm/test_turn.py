@@ -62,7 +62,7 @@ def test_the_answer_stands_if_remembering_fails(ana):
 
 
 def test_every_memory_that_fits_is_recalled(ana):
-    facts = [f"I own {thing}" for thing in "skis oars maps pots hats jars rugs fans keys cups".split()]
+    facts = [f"I own kite {number}" for number in range(10, 22)]
     ana.save_many({"content": fact} for fact in facts)
     context = shown(ana, "what do you know about me?")
     assert all(fact in context for fact in facts)
