@@ -7,6 +7,7 @@ Each request to the model has one job.
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from memlab._support import inputs
@@ -129,12 +130,25 @@ class MemoryAgent:
         self, model: Metered, tools: GuardedTools, language: str, on_text: OnText | None, sections: Json
     ) -> AgentReply:
         tools.tools |= self.tools
-        job, offer, text = "recall", Offer(tools, self.tools), tools.text
+        ask, offer = partial(self._ask, model, language, sections), Offer(tools, self.tools)
         if self.recall == "on_demand":
-            job, offer = "on_demand", Offer(tools, tools.tools)
-        elif self.tools and not getattr(self.model, "handles_tools", False):
-            needed = needs_tools(model, offer.schemas(), self._last_reply(), self._without_secrets(text))
-            job, offer = ("call", offer) if needed else ("recall", Offer(tools, ()))
+            return ask("on_demand", Offer(tools, tools.tools), on_text)
+        if not self.tools or getattr(self.model, "handles_tools", False):
+            return ask("recall", offer, on_text)
+        if needs_tools(model, offer.schemas(), self._last_reply(), self._without_secrets(tools.text)):
+            # Words that come before any call are held back, since they may only be talk about the tools.
+            reply = ask("call", offer, on_text and (lambda piece: on_text(piece) if offer.called else None))
+            if reply.tool_calls:
+                return reply
+            if not any(name in reply.text for name in self.tools):
+                finished(on_text and on_text(reply.text))
+                return reply
+        return ask("recall", Offer(tools, ()), on_text)
+
+    def _ask(
+        self, model: Metered, language: str, sections: Json, job: str, offer: Offer, on_text: OnText | None
+    ) -> AgentReply:
+        tools, text = offer.tools, offer.tools.text
         today = f"{self.user.now().astimezone(self.user.timezone):%A %Y-%m-%d}"
         options: Json = {
             "rules": rules_for(job, self.instructions, language, today),

@@ -4,7 +4,7 @@ A small model that is offered a tool talks about it or calls it, and does not an
 """
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from memlab._support import inputs
 from memlab.context import RULES
@@ -45,12 +45,14 @@ class Offer:
 
     tools: GuardedTools
     names: Collection[str]
+    called: list[str] = field(default_factory=list)
 
     def schemas(self) -> Sequence[Json]:
         return [each for each in self.tools.schemas() if each["function"]["name"] in self.names]
 
     def call(self, name: str, arguments: Json | str) -> Json:
         """A detail that the model adds, and that the tool has no use for, is dropped if nothing is missing."""
+        self.called.append(name)
         if name not in self.tools.names and name not in self.names:
             return {"ok": False, "error": "That tool is not on offer.", "kind": "InvalidInput"}
         given, wanted = parse_arguments(arguments), self.tools.tools[name].arguments.get("properties", {})

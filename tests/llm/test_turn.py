@@ -29,6 +29,25 @@ def test_the_answer_is_offered_no_memory_tool_and_the_applications_only_when_nee
     assert model.offered == [offered] and "_memory" not in model.inputs[0]
 
 
+@pytest.mark.parametrize(
+    ("calls", "with_tools", "shown"),
+    [
+        ([], "Use find_train for that.", "Take a train."),
+        ([], "To where?", "To where?"),
+        ([CALL], "At 8.", "At 8."),
+    ],
+)
+def test_talk_about_a_tool_that_was_not_called_is_never_shown(ana, calls, with_tools, shown):
+    class Talker(Scripted):
+        def complete(self, messages, schemas, steps):
+            self.text = with_tools if schemas else "Take a train."
+            return super().complete(messages, schemas, steps)
+
+    pieces = []
+    reply = MemoryAgent(ana, Talker(*calls), tools=[find_train]).say("How do I get there?", pieces.append)
+    assert reply.text == "".join(pieces) == shown
+
+
 def test_a_model_that_handles_tools_is_not_asked_whether_it_needs_one(ana):
     model = Scripted()
     model.handles_tools = True
