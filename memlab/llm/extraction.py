@@ -16,6 +16,7 @@ from memlab.llm.asking import PROMPTS, judge, reveals
 from memlab.llm.claims import Claim, Evidence, Refusal, decide, provenance, write
 from memlab.llm.grounding import (
     adds_to,
+    mostly_in,
     same_subject,
     shares_a_word,
     support,
@@ -207,6 +208,8 @@ class Draft:
             return "none"
         if kind in ("fact", "goal"):
             return "hedged" if says(self.user.policy.hedges, message) else "stated"
+        if old and not mostly_in(claim, f"{message} {old}"):
+            return "none"  # it is not worth a question
         return "guessed" if shares_a_word(claim, without_questions(message), besides=old) else "none"
 
     def _decide(self, claim: Claim, evidence: Evidence) -> bool:

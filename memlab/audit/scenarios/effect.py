@@ -36,7 +36,11 @@ def labelled(w: World) -> None:
     saved_on = f"{w.now:%Y-%m-%d}"
     w.wait(3)
     messages = w.layer.context("irene", QUESTION, 500)
-    mentions([line for line in _lines(messages) if "Cuenca" in line], "Cuenca", "inferred", saved_on)
+    heading, shown = "", []
+    for line in _lines(messages):  # a heading may say once what the lines under it share
+        heading = line if line.endswith(":") else heading
+        shown += [f"{heading} {line}".strip()] if "Cuenca" in line else []
+    mentions(shown, "Cuenca", "inferred", saved_on)
     expect((messages[0]["role"], messages[-1]), ("system", {"role": "user", "content": QUESTION}))
 
 
