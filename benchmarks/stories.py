@@ -74,10 +74,13 @@ def main() -> None:
     parser.add_argument("--model", help="such as openai:NAME@URL. Without it, the replies are replayed")
     parser.add_argument("--replies", type=Path, required=True, help="they are saved here as they come")
     parser.add_argument("--show", action="store_true", help="print every exchange")
+    parser.add_argument("--only", nargs="+", metavar="ID", help="play only these stories")
     options = parser.parse_args()
     model = Recorded(options.replies, options.model and load_model(options.model, timeout=900, **SETTINGS))
     passed, total, spent, start = Counter[str](), Counter[str](), [], time.monotonic()
     for story in read_cases(options.file):
+        if options.only and story["id"] not in options.only:
+            continue
         replies, stored = play(story, model)
         scores = score(story, replies, stored)
         passed.update({name: sum(marks) for name, marks in scores.items()})

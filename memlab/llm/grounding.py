@@ -17,6 +17,10 @@ SAME_SUBJECT = 0.2  # the least cosine between a memory and one that replaces it
 MOST_SENTENCES = 100  # of one text, that are compared by their vectors
 # Many claims open with these words, so they are no evidence for any one claim.
 FRAME = "user usuario usuaria prefers prefiere prefiero likes gusta wants quiere quiero"
+NUMBERS = words(
+    "two three four five six seven eight nine ten eleven twelve "
+    "dos tres cuatro cinco seis siete ocho nueve diez once doce"
+)
 
 SENTENCE = re.compile(r"(?<=[.!?;])\s+")
 QUOTATION = re.compile(r'["“«][^"“”«»\n]{25,}["”»]|^>.*$|```.*?```', re.MULTILINE)
@@ -102,7 +106,8 @@ def unsaid_names(claim: str, message: str) -> list[str]:
 
 def _missing(wanted: list[str], text: str) -> list[str]:
     """The words that carry meaning and that the text lacks, in any of their forms."""
-    present = set(terms(text))
+    spelt = (str(NUMBERS.index(word) % 11 + 2) for word in words(text) if word in NUMBERS)
+    present = set(terms(" ".join([text, *re.findall(r"\d+", text), *spelt])))  # "3x" and "three" both say 3
     return [word for word in wanted if (stems := terms(word)) and present.isdisjoint(stems)]
 
 

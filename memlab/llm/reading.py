@@ -7,9 +7,10 @@ Nothing that it writes is trusted yet.
 import re
 from collections.abc import Sequence
 from datetime import date
+from functools import partial
 from typing import NamedTuple
 
-from memlab.llm.asking import PROMPTS, ask
+from memlab.llm.asking import PROMPTS, ask, judge
 from memlab.llm.grounding import adds_to, mostly_in, shares_a_word, unsaid_names
 from memlab.llm.interface import Json, LanguageModel
 from memlab.llm.speech import language_of, speaks_of_erasing
@@ -20,6 +21,7 @@ from memlab.schema import SUMMARY, TYPES
 READ, REVISE = PROMPTS["read"], PROMPTS["revise"]
 FACT = re.compile(r"([\w ]{1,40}): *(.*\S)")
 REVISION = re.compile(r"(erase|change) (\d{1,9}|all)\b(?:: *(.*\S))?", re.IGNORECASE)
+SEVERAL_PARTS = re.compile(r"[,.;!?]\s+\w")
 EVERYTHING = -1  # in place of a note's place
 
 
@@ -37,7 +39,11 @@ class Reader(NamedTuple):
     def read(self, message: str, notes: Sequence[str], asked: str, day: date | None) -> list[Line]:
         """`asked` is the question that the message answers, and `day` is its date if that is not today."""
         revisions = self._revisions(message, notes)
-        facts = self._facts(message, language_of(message, *notes), asked, day)
+        read = partial(self._facts, message, language_of(message, *notes), asked, day)
+        facts = read(READ["question"])
+        if not facts and not revisions and SEVERAL_PARTS.search(message):
+            found = read(READ["second_question"])
+            facts = [fact for fact in found if judge(self.model, message, fact.text) == "fact"]
         for place, line in enumerate(revisions):
             if line.note in (None, EVERYTHING):
                 continue
@@ -81,11 +87,11 @@ class Reader(NamedTuple):
                 found.append(Line("erase" if erases else "change", text.strip('"'), int(number) - 1))
         return found
 
-    def _facts(self, message: str, language: str, asked: str, day: date | None) -> list[Line]:
+    def _facts(self, message: str, language: str, asked: str, day: date | None, question: str) -> list[Line]:
         topics = [*READ["topics"], *(type for type in self.policy.all_types if type not in TYPES)]
         rules = f"{READ['rules']}\nTopics: {', '.join(topics)}.\n{self.instructions}".strip()
-        examples = [(_alone(text, question), reply) for question, text, reply in READ["examples"][language]]
-        lines = _lines(ask(self.model, rules, examples, _alone(message, asked, day)))
+        examples = [(_alone(text, before), reply) for before, text, reply in READ["examples"][language]]
+        lines = _lines(ask(self.model, rules, examples, _alone(message, asked, day, question)))
         return [
             Line(parts[1].lower(), parts[2].strip('"')) if (parts := FACT.fullmatch(line)) else Line("", line)
             for line in lines
@@ -97,10 +103,10 @@ def _beside(notes: Sequence[str], message: str) -> str:
     return "\n".join([*lines, f"Message: {quote(message)}"])
 
 
-def _alone(message: str, asked: str, day: date | None = None) -> str:
+def _alone(message: str, asked: str, day: date | None = None, question: str = READ["question"]) -> str:
     lines = [f"You asked: {quote(asked)}"] if asked else []
     lines += [f"Date: {day:%A %Y-%m-%d}"] if day else []
-    return "\n".join([*lines, f"Message: {quote(message)}", READ["question"]])
+    return "\n".join([*lines, f"Message: {quote(message)}", question])
 
 
 def _lines(reply: str) -> list[str]:

@@ -26,6 +26,8 @@ def said(user):
         ("I don't know Terraform", "Does not know Terraform"),
         ("wait no i meant FastAPI, not Flask", "Wants to learn FastAPI"),
         ("I prefer online courses.", "Prefers online courses"),
+        ("i row 3x a week", "Rows 3 times a week"),
+        ("tengo tres gatos", "Tiene 3 gatos"),
         ("I have 4 years of Python", "Has 4 years of experience with Python"),
     ],
 )

@@ -5,9 +5,12 @@ from pathlib import Path
 import pytest
 from scripted import Scripted
 
-from benchmarks.agent import SCENARIOS, WORDS, failures
+from benchmarks.dialogues import DATA, read_cases
+from benchmarks.stories import play, score
 from memlab import InvalidInput, ModelError
 from memlab.llm import Recorded, answer
+
+RECORDED = ("en16", "en22", "es15", "es16")  # a tool, an erasure, a date and consent
 
 
 def asking(text):
@@ -76,10 +79,10 @@ def test_a_missing_or_damaged_recording_is_named_and_left_alone(path):
     assert path.read_bytes() == cut
 
 
-@pytest.mark.parametrize("language", WORDS)
-@pytest.mark.parametrize("scenario", SCENARIOS)
-@pytest.mark.parametrize("recording", ["llama_cpp", "in_process"])
-def test_the_scenarios_hold_with_what_a_real_model_answered(recording, scenario, language):
-    """If a prompt has changed, record again: docs/agent.md gives the command."""
-    model = Recorded(Path(__file__).parent / "recordings" / f"{recording}.jsonl")
-    assert failures(scenario, model, language) == []
+def test_the_stories_hold_with_what_a_real_model_answered():
+    """If a prompt has changed, record again: docs/setup.md gives the command."""
+    model = Recorded(Path(__file__).parent / "recordings" / "stories.jsonl")
+    stories = [each for each in read_cases(DATA / "stories_development.jsonl") if each["id"] in RECORDED]
+    for story in stories:
+        assert [name for name, marks in score(story, *play(story, model)).items() if not all(marks)] == []
+    assert len(stories) == len(RECORDED)

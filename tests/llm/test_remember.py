@@ -108,6 +108,17 @@ def test_a_fact_inside_a_question_is_declared(ana, message, fact):
     ]
 
 
+@pytest.mark.parametrize(("kind", "saved"), [("fact", ["I have twins"]), ("goal", [])])
+def test_a_message_of_several_parts_that_seems_empty_is_read_again_and_judged(ana, kind, saved):
+    class Hasty(Scripted):
+        def complete(self, messages, schemas, steps):
+            self.jobs["read"] = "fact: I have twins" if self.asked["read"] else "none"
+            return super().complete(messages, schemas, steps)
+
+    message = {"role": "user", "content": "how do i clean a sofa, the twins spilt juice"}
+    assert contents(remember(ana, [message], Hasty(judge=kind)).saved) == saved
+
+
 @pytest.mark.parametrize("question", ["cuanto falta pa mi examen", "how long til my examen", "examen when?"])
 def test_a_question_never_becomes_a_memory_or_replaces_one(ana, question):
     exam = ana.save("Tengo el examen 2026-03-12")
