@@ -21,6 +21,7 @@ from memlab.llm.grounding import (
     shares_a_word,
     support,
     unsaid_names,
+    without_asides,
     without_questions,
 )
 from memlab.llm.interface import Json, LanguageModel
@@ -176,13 +177,8 @@ class Draft:
             [*map(self._note_of, user.list(key=key)), *(n for n in self.notes if n.key == key)] if key else []
         )
         old = named or next(iter(holders), None)
-        if old and not same_subject(
-            user.embedder,
-            old.text,
-            content,
-            message,
-            line.topic == "change" or old.has_topic(dict(claim.fields)),
-        ):
+        same_topic = line.topic == "change" or bool(old and old.has_topic(dict(claim.fields)))
+        if old and not same_subject(user.embedder, old.text, content, message, same_topic):
             old, key = None, None if holders else key
         evidence = support(user, with_dates, wording, old.text if old else "")
         is_plain = evidence != "none" and not adds_to(wording, message)
@@ -206,7 +202,7 @@ class Draft:
         """Where words show no support, as for a fact inside a question, the model's `kind` decides."""
         if unsaid_names(claim, f"{message} {old}"):
             return "none"
-        if kind in ("fact", "goal"):
+        if kind in ("fact", "goal") and not unsaid_names(claim, f"{without_asides(message, claim)} {old}"):
             return "hedged" if says(self.user.policy.hedges, message) else "stated"
         if old and not mostly_in(claim, f"{message} {old}"):
             return "none"  # it is not worth a question

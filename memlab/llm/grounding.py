@@ -39,18 +39,18 @@ NAME = re.compile(r"(?<=[\w,:] )[A-ZÁÉÍÓÚÑ]\w+|\b\w*\d\w*")  # a capital i
 
 def support(user: UserMemory, message: str, claim: str, old: str = "") -> Evidence:
     """How the message states the claim: "stated", "hedged" or "none". `old` is the text that it would replace."""
-    stated = _statements(message, claim)
+    stated = SENTENCE.split(without_questions(without_asides(message, claim)))
     sure = [sentence for sentence in stated if not says(user.policy.hedges, sentence)]
     if _states(user, sure, claim, old):
         return "stated"
     return "hedged" if _states(user, stated, claim, old) else "none"
 
 
-def _statements(message: str, claim: str) -> list[str]:
-    """The message's sentences, without its questions, its quotations and the asides that the claim lacks."""
+def without_asides(message: str, claim: str) -> str:
+    """The message without its quotations, and without the kinds of aside that the claim lacks."""
     for aside in ASIDES:
         message = message if re.search(aside, claim, re.I) else re.sub(aside, " ", message, flags=re.I)
-    return SENTENCE.split(without_questions(QUOTATION.sub(" ", message)))
+    return QUOTATION.sub(" ", message)
 
 
 def without_questions(message: str) -> str:

@@ -271,5 +271,5 @@ def test_a_saved_lesson_reopens_with_still_pictures_that_read_without_styles(pag
     saved = "".join(each.get("data", {}).get("text/html", "") for each in outputs)
     bare = page.context.browser.new_page()
     bare.set_content(re.sub(' style="[^"]*"', "", saved))
-    assert "███████░░░ 0.71" in bare.inner_text("body")
+    assert "██████░░░░ 0.61" in bare.inner_text("body")
     assert "\n1. " in bare.inner_text("body")

@@ -84,8 +84,10 @@ def test_shared_words_do_not_make_a_fact_known(ana, known, new):
     assert contents(told(ana, (new, f"fact: {new}")).saved) == [new]
 
 
-def test_a_wish_is_no_evidence_of_a_skill(ana):
-    saved = told(ana, ("I want to learn Rust", "skill: Knows Rust"), judge="unsaid").saved
+@pytest.mark.parametrize("kind", ["unsaid", "goal", "fact"])
+@pytest.mark.parametrize("message", ["I want to learn Rust", "I don't know Rust", "My sister knows Rust"])
+def test_a_wish_a_denial_or_another_person_is_no_evidence_whatever_the_model_says(ana, message, kind):
+    saved = told(ana, (message, "skill: Knows Rust"), judge=kind).saved
     assert [memory.source for memory in saved] == ["inferred"]
 
 

@@ -239,6 +239,8 @@ def test_the_context_route_gives_what_build_context_gives(open_store, load_memor
         "include": [ana.save("Owns a bicycle").id],
         "k": 2,
         "load_memories": load_memories,
+        "fill": True,
+        "ids": True,
     }
     parameters = set(inspect.signature(memlab.build_context).parameters)
     assert parameters - set(options) == {"user", "conversation", "count_tokens"}
