@@ -38,9 +38,7 @@ from memlab.tools import Tool
 class AgentReply:
     text: str  # the model's words, and then any question that code has for the person
     context: Context  # what the model was given to answer from
-    memories: Table[Memory] = field(
-        default_factory=Table
-    )  # those that the reply drew on, saved or asks about
+    memories: Table[Memory] = field(default_factory=Table)  # drawn on, saved or asked about
     tool_calls: list[ToolUse] = field(default_factory=list)
     pending: list[Proposal] = field(default_factory=list)  # changes that wait for the person's yes
     cut_short: bool = False  # the model ran out of tokens or steps, so the text is not a finished answer

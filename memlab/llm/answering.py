@@ -12,7 +12,6 @@ from memlab.llm.asking import PROMPTS
 from memlab.llm.guard import GuardedTools
 from memlab.llm.interface import Json
 from memlab.packing import Messages, estimate_tokens, pack
-from memlab.tools import parse_arguments
 
 ANSWER = PROMPTS["answer"]
 
@@ -55,8 +54,8 @@ class Offer:
         self.called.append(name)
         if name not in self.tools.names and name not in self.names:
             return {"ok": False, "error": "That tool is not on offer.", "kind": "InvalidInput"}
-        given, wanted = parse_arguments(arguments), self.tools.tools[name].arguments.get("properties", {})
-        if name in self.tools.names or not isinstance(given, Mapping) or not wanted.keys() < given.keys():
+        wanted = self.tools.tools[name].arguments.get("properties", {}).keys()
+        if name in self.tools.names or not isinstance(arguments, Mapping) or not wanted < arguments.keys():
             return self.tools.call(name, arguments)
-        result = self.tools.call(name, {each: given[each] for each in wanted})
-        return result | {"not taken into account": sorted(given.keys() - wanted.keys())}
+        result = self.tools.call(name, {each: arguments[each] for each in wanted})
+        return result | {"not taken into account": sorted(arguments.keys() - wanted)}

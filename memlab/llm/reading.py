@@ -69,11 +69,11 @@ class Reader(NamedTuple):
         return dict(READ["topics"].get(topic, {"type": own_type}))
 
     def _revisions(self, message: str, notes: Sequence[str]) -> list[Line]:
+        if not notes:
+            return []
         examples = [(_beside(shown, text), reply) for shown, text, reply in REVISE["examples"]]
         found = []
-        for line in _lines(
-            ask(self.model, REVISE["rules"], examples, _beside(notes, message)) if notes else ""
-        ):
+        for line in _lines(ask(self.model, REVISE["rules"], examples, _beside(notes, message))):
             action, number, text = parts.groups("") if (parts := REVISION.match(line)) else ("", "0", "")
             if f"{action} {number}".lower() == "erase all":
                 found.append(Line("erase", "", EVERYTHING))
