@@ -114,7 +114,7 @@ def with_memlab(
             context = context_of(
                 MemoryAgent(user, Silent(), instructions=RULES, budget=budget), question, count
             )
-            shown = re.sub(r" \(\d{4}-\d\d-\d\d\)", "", str(context))
+            shown = re.sub(r" \(\d+ \w+ \d{4}\)", "", str(context))
             yield Prompt(context.messages, [note for note in notes if quote(note.text) in shown])
 
 

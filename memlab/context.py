@@ -6,13 +6,12 @@ It gathers the items, puts them in order of importance, and lets packing.py fit 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
 from functools import cache
 from typing import Any, NamedTuple
 
 from memlab import sensitive
 from memlab._support import display, inputs
-from memlab._support.dates import countdowns, dated
+from memlab._support.dates import countdowns, dated, in_words
 from memlab._support.display import Table
 from memlab.errors import InvalidInput
 from memlab.packing import CountTokens, Item, Messages, estimate_tokens, pack, quote, render, size
@@ -30,7 +29,7 @@ RULES = (
 CLAIMS = tuple(type for type in TYPES if type != SUMMARY)  # the usual types, without summaries
 STANDING = 8  # how many preferences are loaded whatever the request
 LATEST = 2  # how many of the last messages matter more than the memories, when room is short
-OTHERS, TURNS = 200, 12  # the most memories and past turns that `fill` adds
+OTHERS = 200  # the most memories that `fill` adds
 LONGEST = 1500  # characters of a past message
 
 
@@ -89,7 +88,7 @@ def build_context(
 ) -> Context:
     """`include` adds memories by id. With `load_memories=False` no others are loaded: the model uses its tools.
 
-    `fill` gives the room that is left to past turns that bear on the request, and to the other memories.
+    `fill` adds the `k` past turns that bear most on the request, and gives what room is left to the other memories.
     `ids` shows each memory's id, which only a model that holds the memory tools needs.
     """
     budget, k, count = inputs.count("budget", budget), inputs.count("k", k), cache(count_tokens)
@@ -97,14 +96,14 @@ def build_context(
     _check_sections(rules, documents, tool_results, task)
     check_owner(conversation, user.id)
     include, teams = inputs.names("include", include), inputs.names("teams", teams)
-    window, request = _window(user, conversation, request), _without_secrets(user, request)
+    window, request = _window(user, conversation, request), user.policy.without_secrets(request)
     recalled, dropped = _recall(user, request, k, teams, conversation) if load_memories else ([], Dropped())
     found = list({memory.id: memory for memory in (*map(user.get, include), *recalled)}.values())
     aged = [memory for memory in found if _is_aged(user, memory, conversation) and memory.id not in include]
     remembered = [_memory(user, memory, ids) for memory in found if memory not in aged]
     said = [_spoken(message) for message in window[::-1] if message.role != "tool"]
     others = [_memory(user, each, ids) for each in _others(user, found)] if fill and load_memories else []
-    earlier = _earlier(user, request, conversation, fill) if load_memories else []
+    earlier = _earlier(user, request, k, conversation, fill) if load_memories else []
     items = [  # most important first
         *([Item("task", "task", quote(dict(task)))] if task else []),
         *(Item("tools", f"tool-{n}", quote(result)) for n, result in enumerate(tool_results, start=1)),
@@ -121,7 +120,7 @@ def build_context(
         *others,
         *earlier[k:],
     ]
-    today = f"{user.now().astimezone(user.timezone):%A %Y-%m-%d}"  # without it, "tomorrow" means nothing
+    today = f"{user.today():%A %Y-%m-%d}"  # without it, "tomorrow" means nothing
     chosen = pack(rules, items, request, budget, count, today)
 
     used = Table(item.memory for item in chosen if item.memory)
@@ -142,12 +141,6 @@ def _check_sections(rules: Any, documents: Any, tool_results: Any, task: Any) ->
         raise InvalidInput("tool_results must be a list.")
     if not isinstance(task, Mapping | None):
         raise InvalidInput("task must be a dict, such as a task's .state.")
-
-
-def _without_secrets(user: UserMemory, request: str) -> str:
-    """The model may read what the person says of their health, say, but never a password."""
-    secrets = [each for each in user.policy.findings(request) if each.category in user.policy.refuse]
-    return sensitive.mask(request, secrets)
 
 
 def _left_out(
@@ -211,7 +204,7 @@ def _memory(user: UserMemory, memory: Memory, with_id: bool) -> Item:
     notes += [f"only in {quote(memory.scope)}"] if memory.scope else []
     notes += [f"of {quote(memory.user_id)}"] if memory.user_id != user.id else []
     notes += [f"marked {mark}" for mark in memory.marks]
-    notes += [] if memory.type == SUMMARY else countdowns(memory.content, _local(user, user.now()))
+    notes += [] if memory.type == SUMMARY else countdowns(memory.content, user.today())
     parts = [memory.id] * with_id + [user.day(memory.date), quote(memory.content)]
     line = " ".join([*parts, f"({', '.join(notes)})"] if notes else parts)
     if memory.type == SUMMARY:
@@ -246,21 +239,26 @@ def _spoken(message: Message) -> Item:
     )
 
 
-def _earlier(user: UserMemory, request: str, conversation: Conversation | None, fill: bool) -> list[Item]:
+def _earlier(
+    user: UserMemory, request: str, k: int, conversation: Conversation | None, fill: bool
+) -> list[Item]:
     """Past turns, the most important first. Without `fill`, they are only the person's last words elsewhere."""
     if fill:
         shown = [message.id for message in conversation.recent()] if conversation else []
-        return [_turn(user, turn) for turn in user.past.search(request, TURNS, besides=shown)]
+        return [_turn(user, turn) for turn in user.past.search(request, k, besides=shown)]
     said = conversation.elsewhere() if conversation else []
     return [_turn(user, [message]) for message in said[::-1] if message.role == "user"]
 
 
 def _turn(user: UserMemory, turn: list[Message]) -> Item:
-    first, day = turn[0], _local(user, turn[0].created_at)
+    first, day = turn[0], user.date_of(turn[0].created_at)
     texts = [m.content if len(m.content) <= LONGEST else f"{m.content[:LONGEST]}…" for m in turn]
-    said = " ".join(f"{m.role}: {quote(dated(text, day))}" for m, text in zip(turn, texts, strict=True))
-    return Item("earlier", first.id, f"{day} {said}", first.created_at.timestamp() + first.number / 1000)
-
-
-def _local(user: UserMemory, instant: datetime) -> date:
-    return instant.astimezone(user.timezone).date()
+    said = (
+        f"{m.role}: {quote(dated(text, day, write=in_words))}" for m, text in zip(turn, texts, strict=True)
+    )
+    return Item(
+        "earlier",
+        first.id,
+        " ".join([in_words(day), *said]),
+        first.created_at.timestamp() + first.number / 1000,
+    )

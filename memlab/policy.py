@@ -183,6 +183,10 @@ class Policy:
         """The text with each sensitive part replaced by its category, except for the categories to `keep`."""
         return sensitive.mask(text, [each for each in self.findings(text) if each.category not in keep])
 
+    def without_secrets(self, text: str) -> str:
+        """For a model, which may read what the person says of their health, say, but never a password."""
+        return self.mask(text, keep={*self.need_consent} - {*self.refuse})
+
     def mask_json(self, value: Any) -> Any:
         return mask_json(value, self.findings)
 

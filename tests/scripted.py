@@ -1,23 +1,34 @@
 """Stand-ins for the tests of the agent and the assistant."""
 
 import json
+import re
 
 from memlab.llm import Completion, ToolCall
 from memlab.llm.asking import PROMPTS
 
-USUAL = {"route": "a_tool", "reveal": "none", "revise": "none", "read": "none", "judge": "fact"}
+USUAL = {
+    "route": "a_tool",
+    "reveal": "none",
+    "revise": "none",
+    "read": "none",
+    "judge": "fact",
+    "outdate": "holds",
+}
+CHANGE = re.compile(r"change (\d+)")
 
 
 class Scripted:
     """A language model that makes the given tool calls, one step each, and then says `text`.
 
     `jobs` are its replies to the other requests in prompts.toml. A dict gives one for each message.
+    Unless `outdate` is given, it finds out of date just the notes that it has named in a "change".
     """
 
     name = "scripted"
 
     def __init__(self, *calls, text="Done.", **jobs):
         self.calls, self.text, self.jobs = calls, text, USUAL | jobs
+        self.consistent, self.changed = "outdate" not in jobs, []
         self.inputs, self.offered, self.asked = [], [], {job: [] for job in USUAL}
 
     def complete(self, messages, schemas, steps):
@@ -39,6 +50,10 @@ class Scripted:
             )
         if isinstance(reply, Exception):
             raise reply
+        if job == "revise":
+            self.changed = re.findall(rf"Note (?:{'|'.join(CHANGE.findall(str(reply)))}): (.*)", request)
+        if job == "outdate" and self.consistent and request.split("Note: ")[-1] in self.changed:
+            reply = "outdated"
         return Completion(reply, input_tokens=10, output_tokens=1) if isinstance(reply, str) else reply
 
 

@@ -4,6 +4,7 @@ Only words that name one day are read. "In April" and "every Friday" stay as the
 """
 
 import re
+from collections.abc import Callable
 from datetime import date, timedelta
 
 from memlab._support.text import fold
@@ -33,7 +34,14 @@ DAY = re.compile(
 ISO = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 
 
-def dated(text: str, today: date, planned: bool = False, retold: str = "") -> str:
+def in_words(day: date) -> str:
+    """As people write it: "6 March 2026". A model answers with dates in the form in which it read them."""
+    return f"{day.day} {day:%B %Y}"
+
+
+def dated(
+    text: str, today: date, planned: bool = False, retold: str = "", write: Callable[[date], str] = str
+) -> str:
     """The text with the date after each relative day: "next Friday (2026-03-06)".
 
     In a text that is known to be a plan, the date takes the place of the words, and a bare "on Friday" is to come.
@@ -45,8 +53,8 @@ def dated(text: str, today: date, planned: bool = False, retold: str = "") -> st
     def with_date(match: re.Match[str]) -> str:
         if (days := _days_from(today, match, planned)) is None:
             return match[0]
-        day = today + timedelta(days if meant is None else meant)
-        return str(day) if planned or meant not in (None, days) else f"{match[0]} ({day})"
+        day = write(today + timedelta(days if meant is None else meant))
+        return day if planned or meant not in (None, days) else f"{match[0]} ({day})"
 
     return DAY.sub(with_date, text)
 

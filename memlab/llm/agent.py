@@ -19,7 +19,7 @@ from memlab.llm.answering import Offer, check_fits, rules_for, with_reminder
 from memlab.llm.asking import needs_tools, reveals
 from memlab.llm.claims import Refusal
 from memlab.llm.extraction import Draft
-from memlab.llm.grounding import draws_on
+from memlab.llm.grounding import drawn_on
 from memlab.llm.guard import GuardedTools
 from memlab.llm.interface import Json, LanguageModel, OnText
 from memlab.llm.loading import as_model
@@ -133,7 +133,9 @@ class MemoryAgent:
             return ask("on_demand", Offer(tools, tools.tools), on_text)
         if not self.tools or getattr(self.model, "handles_tools", False):
             return ask("recall", offer, on_text)
-        if needs_tools(model, offer.schemas(), self._last_reply(), self._without_secrets(tools.text)):
+        if needs_tools(
+            model, offer.schemas(), self._last_reply(), self.user.policy.without_secrets(tools.text)
+        ):
             # Words that come before any call are held back, since they may only be talk about the tools.
             reply = ask("call", offer, on_text and (lambda piece: on_text(piece) if offer.called else None))
             if reply.tool_calls:
@@ -147,9 +149,8 @@ class MemoryAgent:
         self, model: Metered, language: str, sections: Json, job: str, offer: Offer, on_text: OnText | None
     ) -> AgentReply:
         tools, text = offer.tools, offer.tools.text
-        today = f"{self.user.now().astimezone(self.user.timezone):%A %Y-%m-%d}"
         options: Json = {
-            "rules": rules_for(job, self.instructions, language, today),
+            "rules": rules_for(job, self.instructions, language, f"{self.user.today():%A %Y-%m-%d}"),
             "conversation": self.conversation,
         }
         options |= {"ids": True, "load_memories": False} if job == "on_demand" else {"fill": True}
@@ -159,8 +160,7 @@ class MemoryAgent:
 
         # Erasing a linked memory blanks the reply, so a memory that was only shown to the model is not linked.
         written = " ".join([result.text, *(str(use.arguments) for use in result.tool_calls)])
-        shown = [*context.memories, *tools.found]
-        echoed = Table(each for each in shown if draws_on(self.user.embedder, written, each.content, text))
+        echoed = Table(drawn_on(self.user.embedder, [*context.memories, *tools.found], written, text))
         return AgentReply(
             result.text,
             context,
@@ -176,7 +176,7 @@ class MemoryAgent:
         policy, categories = self.user.policy, set[str]()
         draft = Draft(self.user, model, self.worth_keeping, language, message.id)
         try:
-            categories = reveals(model, policy, self._without_secrets(text))
+            categories = reveals(model, policy, policy.without_secrets(text))
             if categories - {finding.category for finding in policy.findings(text)}:
                 self.conversation.protect(message.id, categories)
             if self.recall == "preload":
@@ -209,9 +209,6 @@ class MemoryAgent:
             sensitive=tuple(sorted({*heard.sensitive, *asked})),
             remember_error=heard.error,
         )
-
-    def _without_secrets(self, text: str) -> str:
-        return self.user.policy.mask(text, keep=self.user.policy.need_consent)
 
     def _last_reply(self) -> str:
         """The end of the reply that the stored message follows."""

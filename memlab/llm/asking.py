@@ -45,6 +45,11 @@ def judge(model: LanguageModel, message: str, claim: str) -> str:
     return one_word(model, "judge", message, claim)
 
 
+def outdates(model: LanguageModel, message: str, note: str) -> bool:
+    """Whether the message corrects the note or ends it, and does not just add to it."""
+    return one_word(model, "outdate", message, note) == "outdated"
+
+
 def reveals(model: LanguageModel, policy: Policy, text: str) -> set[str]:
     """The special categories that the text states, by the word lists, or only implies, by the model's reading."""
     watched = {*policy.need_consent, *policy.refuse} & {*PROMPTS["reveal"]["categories"]}

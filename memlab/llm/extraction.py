@@ -12,11 +12,12 @@ from memlab._support.dates import ISO, dated
 from memlab._support.display import Table
 from memlab._support.text import words
 from memlab.errors import InvalidInput, NotFound, Refused
-from memlab.llm.asking import PROMPTS, judge, reveals
+from memlab.llm.asking import PROMPTS, judge, outdates, reveals
 from memlab.llm.claims import Claim, Evidence, Refusal, decide, provenance, write
 from memlab.llm.grounding import (
     adds_to,
     mostly_in,
+    on_the_subject,
     same_subject,
     shares_a_word,
     support,
@@ -24,7 +25,7 @@ from memlab.llm.grounding import (
     without_asides,
     without_questions,
 )
-from memlab.llm.interface import Json, LanguageModel
+from memlab.llm.interface import LanguageModel
 from memlab.llm.loading import as_model
 from memlab.llm.questions import Proposal
 from memlab.llm.reading import EVERYTHING, READ, Line, Reader
@@ -35,6 +36,7 @@ from memlab.schema import SUMMARY, Memory
 from memlab.store.user import UserMemory
 
 KEYS = {topic["key"] for topic in READ["topics"].values() if "key" in topic}
+REFUSALS = PROMPTS["judge"]["refusals"]
 NOTES = 8  # the most memories that the model sees beside a message
 
 
@@ -60,11 +62,6 @@ class Note:
     @property
     def key(self) -> str | None:
         return self.memory.key if self.memory else self.changes[0].fields.get("key")
-
-    def has_topic(self, fields: Json) -> bool:
-        """An application's own key, such as "city", may stand for any topic of its type."""
-        type = self.memory.type if self.memory else self.changes[0].fields["type"]
-        return bool(type == fields["type"] and (self.key == fields.get("key") or self.key not in KEYS))
 
 
 def remember(
@@ -108,8 +105,8 @@ class Draft:
 
     def read(self, turn: Turn, categories: set[str] | None = None) -> None:
         """`categories` are the special categories that the turn reveals, if the caller has already asked."""
-        policy, day = self.user.policy, (turn.at or self.user.now()).astimezone(self.user.timezone).date()
-        asked, text = (policy.mask(each, keep=policy.need_consent) for each in (turn.asked, turn.text))
+        policy, day = self.user.policy, self.user.date_of(turn.at or self.user.now())
+        asked, text = policy.without_secrets(turn.asked), policy.without_secrets(turn.text)
         shown = self._notes_for(text)
         lines = self.reader.read(text, [note.text for note in shown], asked, turn.at and day)
         erasures = [line.note for line in lines if line.topic == "erase" and line.note is not None]
@@ -121,12 +118,19 @@ class Draft:
         if says(policy.off_the_record, turn.text):
             return self._refuse("", "The person asked not to have this message remembered.")
         facts = [line for line in lines if line.topic != "erase" and self._is_well_formed(line)]
+        keys = {self.reader.fields(line.topic).get("key") for line in facts} - {None}
+        free = [
+            note for note in shown if note.key not in keys
+        ]  # the others go to the fact that has their key
         for line, sensitive in zip(facts, self._sensitive(text, facts, categories), strict=True):
             named = None if line.note is None else shown[line.note]
             fields = self.reader.fields(line.topic) | {"valid_from": turn.at, "message_id": self.message_id}
             planned = line.topic == "plan" or bool(named and ISO.search(named.text))
             claim = Claim(dated(line.text, day, planned, text), None, fields | {"sensitive": sensitive})
-            self._plan(claim, line, text, dated(text, day), named)
+            if not self._is_known(claim, line, dated(text, day), named):
+                old = self._holder(fields.get("key")) or self._outdated(claim, text, named, free)
+                free = [note for note in free if note is not old]
+                self._plan(claim, line, text, dated(text, day), old)
 
     def _notes_for(self, message: str) -> list[Note]:
         """What a message may bear on: the latest changes, the memories nearest to it, and the latest ones."""
@@ -164,26 +168,36 @@ class Draft:
         ]
         return [sorted(own if any(each) else categories or ()) for own in each]
 
-    def _plan(self, claim: Claim, line: Line, message: str, with_dates: str, named: Note | None) -> None:
-        """The claim replaces the note that the model named, or else the one that holds its key."""
+    def _is_known(self, claim: Claim, line: Line, message: str, named: Note | None) -> bool:
+        """Whether a note has the claim's very words. If the person has said them again, that confirms it."""
+        same = next((note for note in self.notes if words(note.text) == words(str(claim.content))), None)
+        if same and named and not named.memory and named is not same:
+            named.forget = True  # a mistake and its correction are being read for a second time
+        elif same and same.memory and not same.changes and support(self.user, message, line.text) == "stated":
+            same.changes.append(replace(claim, content=same.text))
+        return bool(same)
+
+    def _holder(self, key: str | None) -> Note | None:
+        notes = [*map(self._note_of, self.user.list(key=key)), *self.notes] if key else []
+        return next((note for note in notes if note.key == key), None)
+
+    def _outdated(self, claim: Claim, message: str, named: Note | None, free: list[Note]) -> Note | None:
+        """The note that the model named, or else the nearest one, if the model finds it out of date on its own."""
+        free = [note for note in free if "key" not in claim.fields or note.key not in KEYS]
+        place = on_the_subject(self.user.embedder, [note.text for note in free], str(claim.content))
+        suspects = dict.fromkeys([named, None if place is None else free[place]])
+        return next((n for n in suspects if n and n in free and outdates(self.model, message, n.text)), None)
+
+    def _plan(self, claim: Claim, line: Line, message: str, with_dates: str, old: Note | None) -> None:
+        """`old` is the note that the claim would replace."""
         user, content, wording, key = self.user, str(claim.content), line.text, claim.fields.get("key")
-        if same := next((note for note in self.notes if words(note.text) == words(content)), None):
-            if named and not named.memory and named is not same:
-                named.forget = True  # a mistake and its correction are being read for a second time
-            elif same.memory and not same.changes and support(user, with_dates, wording) == "stated":
-                same.changes.append(replace(claim, content=same.text))
-            return
-        holders = (
-            [*map(self._note_of, user.list(key=key)), *(n for n in self.notes if n.key == key)] if key else []
-        )
-        old = named or next(iter(holders), None)
-        same_topic = line.topic == "change" or bool(old and old.has_topic(dict(claim.fields)))
-        if old and not same_subject(user.embedder, old.text, content, message, same_topic):
-            old, key = None, None if holders else key
+        if old and not same_subject(user.embedder, old.text, content, message):
+            old, key = None, None if old.key == key else key
+        named = old if line.note is not None else None
         evidence = support(user, with_dates, wording, old.text if old else "")
         is_plain = evidence != "none" and not adds_to(wording, message)
         kind = "" if named or is_plain else judge(self.model, message, wording)
-        if kind == "joke" or (kind in ("errand", "mood") and says(PROMPTS["judge"]["passing"], wording)):
+        if kind in REFUSALS and says(REFUSALS[kind], wording):
             return self._refuse(" ".join(claim.fields["sensitive"]) or content, f"It is a passing {kind}.")
         if evidence == "none":
             evidence = self._weigh(with_dates, wording, old.text if old else "", kind)

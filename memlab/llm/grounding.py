@@ -10,6 +10,7 @@ from memlab._support.text import terms, words
 from memlab.embedding import Embedder, embed
 from memlab.llm.claims import Evidence
 from memlab.policy import says
+from memlab.schema import Memory
 from memlab.store.user import UserMemory
 
 SAME_MEANING = 0.6  # the least cosine between a sentence and its translation
@@ -65,23 +66,29 @@ def _states(user: UserMemory, sentences: list[str], claim: str, old: str) -> boo
     new = _missing(words(claim), known)
     if new and not _missing(new, said):
         return True
-    nearness = _nearness(user.embedder, claim, sentences)
-    return nearness >= SAME_MEANING and nearness > _nearness(user.embedder, old, sentences)
+    of_claim, of_old = _nearness(user.embedder, [claim, old or claim], sentences)
+    return of_claim >= SAME_MEANING and (not old or of_claim > of_old)
 
 
-def same_subject(embedder: Embedder, old: str, claim: str, message: str, same_topic: bool = True) -> bool:
-    """A visit on Friday is no new version of an allergy. Across topics, only a shared word is evidence."""
-    if shares_a_word(old, f"{claim} {message}"):
-        return True
-    return same_topic and _nearness(embedder, old, [claim]) >= SAME_SUBJECT
+def same_subject(embedder: Embedder, old: str, claim: str, message: str) -> bool:
+    """A visit on Friday is no new version of an allergy."""
+    return shares_a_word(old, f"{claim} {message}") or on_the_subject(embedder, [old], claim) is not None
 
 
-def draws_on(embedder: Embedder, reply: str, memory: str, request: str) -> bool:
-    """Whether the reply has a word of the memory that the request did not give it, or says the same in others."""
-    return (
-        shares_a_word(memory, reply, besides=request)
-        or _nearness(embedder, memory, SENTENCE.split(reply)) >= SAME_MEANING
-    )
+def on_the_subject(embedder: Embedder, texts: list[str], claim: str) -> int | None:
+    """The place of the text that is nearest to the claim, if any is near enough to be an earlier version of it."""
+    nearness = _nearness(embedder, texts, [claim])
+    return nearness.index(max(nearness)) if max(nearness, default=0) >= SAME_SUBJECT else None
+
+
+def drawn_on(embedder: Embedder, shown: list[Memory], reply: str, request: str) -> list[Memory]:
+    """The memories of which the reply has a word that the request did not give it, or says the same in others."""
+    nearness = _nearness(embedder, [memory.content for memory in shown], SENTENCE.split(reply))
+    return [
+        memory
+        for memory, near in zip(shown, nearness, strict=True)
+        if near >= SAME_MEANING or shares_a_word(memory.content, reply, besides=request)
+    ]
 
 
 def shares_a_word(text: str, other: str, besides: str = "") -> bool:
@@ -104,6 +111,12 @@ def unsaid_names(claim: str, message: str) -> list[str]:
     return _missing(NAME.findall(claim), message)
 
 
+def names_left_out(message: str, texts: list[str]) -> list[str]:
+    """The names that the message states and that none of the texts has."""
+    names = unsaid_names(without_questions(without_asides(message, "")), " ".join(texts))
+    return [name for name in dict.fromkeys(names) if name[0].isupper()]
+
+
 def _missing(wanted: list[str], text: str) -> list[str]:
     """The words that carry meaning and that the text lacks, in any of their forms."""
     spelt = (str(NUMBERS.index(word) % 11 + 2) for word in words(text) if word in NUMBERS)
@@ -111,9 +124,10 @@ def _missing(wanted: list[str], text: str) -> list[str]:
     return [word for word in wanted if (stems := terms(word)) and present.isdisjoint(stems)]
 
 
-def _nearness(embedder: Embedder, text: str, sentences: list[str]) -> float:
+def _nearness(embedder: Embedder, texts: list[str], sentences: list[str]) -> list[float]:
+    """For each text, its cosine with the nearest sentence."""
     sentences = [sentence for sentence in sentences if sentence.strip()][:MOST_SENTENCES]
-    if not text or not sentences:
-        return 0
-    vectors = embed(embedder, [text, *sentences])
-    return float(max(vectors[1:] @ vectors[0]))
+    if not texts or not sentences:
+        return [0] * len(texts)
+    vectors = embed(embedder, [*texts, *sentences])
+    return [float(max(vectors[len(texts) :] @ vector)) for vector in vectors[: len(texts)]]

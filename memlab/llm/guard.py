@@ -73,7 +73,7 @@ class GuardedTools(Tools):
 
     def _weigh(self, content: str, old: Memory | None) -> Evidence:
         """The model has read the whole conversation, so what this message does not state may still be a fair guess."""
-        message = dated(self.text, self.user.now().astimezone(self.user.timezone).date())
+        message = dated(self.text, self.user.today())
         evidence = support(self.user, message, content, old.content if old else "")
         strays = old and not same_subject(self.user.embedder, old.content, content, self.text)
         return "guessed" if strays or evidence == "none" else evidence

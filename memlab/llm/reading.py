@@ -11,7 +11,7 @@ from functools import partial
 from typing import NamedTuple
 
 from memlab.llm.asking import PROMPTS, ask, judge
-from memlab.llm.grounding import adds_to, mostly_in, shares_a_word, unsaid_names
+from memlab.llm.grounding import adds_to, mostly_in, names_left_out, shares_a_word, unsaid_names
 from memlab.llm.interface import Json, LanguageModel
 from memlab.llm.speech import language_of, speaks_of_erasing
 from memlab.packing import quote
@@ -41,9 +41,11 @@ class Reader(NamedTuple):
         revisions = self._revisions(message, notes)
         read = partial(self._facts, message, language_of(message, *notes), asked, day)
         facts = read(READ["question"])
-        if not facts and not revisions and SEVERAL_PARTS.search(message):
-            found = read(READ["second_question"])
-            facts = [fact for fact in found if judge(self.model, message, fact.text) == "fact"]
+        if facts and (names := names_left_out(message, [*notes, *(line.text for line in revisions + facts)])):
+            found = read(READ["names_question"].format(", ".join(names)))
+            facts += self._believed(message, [f for f in found if shares_a_word(" ".join(names), f.text)])
+        elif not facts and not revisions and SEVERAL_PARTS.search(message):
+            facts = self._believed(message, read(READ["second_question"]))
         for place, line in enumerate(revisions):
             if line.note in (None, EVERYTHING):
                 continue
@@ -67,6 +69,11 @@ class Reader(NamedTuple):
         """The type, and perhaps the key, that a topic gives to a memory."""
         own_type = topic if topic in self.policy.all_types and topic != SUMMARY else "fact"
         return dict(READ["topics"].get(topic, {"type": own_type}))
+
+    def _believed(self, message: str, facts: list[Line]) -> list[Line]:
+        """A model that is asked again finds something, whether or not it is there."""
+        judged = [(fact, judge(self.model, message, fact.text)) for fact in facts]
+        return [fact for fact, kind in judged if kind == "fact" or kind == fact.topic == "goal"]
 
     def _revisions(self, message: str, notes: Sequence[str]) -> list[Line]:
         if not notes:

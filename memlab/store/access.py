@@ -8,7 +8,7 @@ gate decides that.
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, date, datetime, tzinfo
 from typing import Any
 
 from memlab._support import inputs
@@ -81,8 +81,11 @@ class Access:
     def now(self) -> datetime:
         return self.parts.now()
 
+    def date_of(self, instant: datetime) -> date:
+        return instant.astimezone(self.timezone).date()
+
     def day(self, instant: datetime) -> str:
-        return instant.astimezone(self.timezone).date().isoformat()
+        return self.date_of(instant).isoformat()
 
     def embed(self, texts: list[str]) -> Vectors:
         return embed(self.parts.embedder, texts)

@@ -9,6 +9,7 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from memlab import ranking
+from memlab._support.dates import in_words
 from memlab.embedding import Vectors
 from memlab.events import sha256
 from memlab.index import Words
@@ -23,6 +24,7 @@ SEARCHED = 2000  # how many of the latest messages are searched
 SHORTLIST = 40  # turns
 LATEST = 2  # turns that are found whatever the query, since "what did you say yesterday?" resembles none
 MIN_RELEVANCE = 0.12
+LEAD_IN = 200  # characters of the message before a turn
 
 
 def search(access: Access, query: str, k: int, besides: Collection[str] = ()) -> list[Turn]:
@@ -33,15 +35,23 @@ def search(access: Access, query: str, k: int, besides: Collection[str] = ()) ->
     turns = [kept for turn in _turns(said) if (kept := [shown[m.id] for m in turn if m.id in shown])]
     if len(turns) <= LATEST:
         return turns
-    texts, words = ["\n".join(message.content for message in turn) for turn in turns], Words()
-    for text in texts:
-        words.add(text)
-    shares = words.shares(query)
+    texts = ["\n".join(message.content for message in turn) for turn in turns]
+    shares = _words(access, turns, texts).shares(query)
     rows = np.argsort(shares, kind="stable")[-SHORTLIST:]  # the newer ones, in a tie
     cosines = (_vectors(access, texts, rows.tolist()) @ embed_query(access, query).T).max(axis=1)
     relevance = ranking.relevance(cosines, shares[rows])
     best = [rows[n] for n in np.argsort(-relevance, kind="stable")[:k] if relevance[n] >= MIN_RELEVANCE]
     return [turns[row] for row in dict.fromkeys([*best, *range(len(turns))[-LATEST:]])]
+
+
+def _words(access: Access, turns: list[Turn], texts: list[str]) -> Words:
+    """A turn is also found by its date, and by the words that led to it: "Sargasso" answers "Which project?"."""
+    words, lead_ins = Words(), dict[str, str]()
+    for turn, text in zip(turns, texts, strict=True):
+        day, conversation = access.date_of(turn[0].created_at), turn[0].conversation_id
+        words.add(f"{in_words(day)} {lead_ins.get(conversation, '')} {text}")
+        lead_ins[conversation] = turn[-1].content[-LEAD_IN:]
+    return words
 
 
 def _vectors(access: Access, texts: list[str], rows: list[int]) -> Vectors:

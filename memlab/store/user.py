@@ -66,9 +66,16 @@ class UserMemory:
     def timezone(self) -> tzinfo:
         return self._access.timezone
 
+    def date_of(self, instant: datetime) -> date:
+        """The date of an instant where the person lives."""
+        return self._access.date_of(inputs.instant("The instant", instant))
+
+    def today(self) -> date:
+        return self.date_of(self.now())
+
     def day(self, instant: datetime) -> str:
-        """The date of an instant where the person lives, such as "2026-03-01"."""
-        return self._access.day(inputs.instant("The instant", instant))
+        """`date_of` as text, such as "2026-03-01"."""
+        return self.date_of(instant).isoformat()
 
     def can(self, right: str) -> bool:
         """Whether this actor has a right, such as "erase"."""

@@ -178,10 +178,39 @@ def test_an_implied_category_waits_for_consent_and_spares_the_other_facts(ana):
     assert [*result.pending[0].approve().sensitive] == ["health"] and "health" in ana.consents()
 
 
-def test_a_fact_of_another_topic_needs_a_shared_word_to_replace(ana):
+@pytest.mark.parametrize(("topic", "fact"), [("home", "I live in Java"), ("skill", "I know Java")])
+def test_a_note_that_still_holds_is_not_replaced_although_the_model_named_it(ana, topic, fact):
     ana.save("I want to learn Python", "goal")
-    told(ana, ("I live in Java", "home: I live in Java", "change 1: I live in Java"))
-    assert contents(ana.list()) == ["I want to learn Python", "I live in Java"]
+    told(ana, (fact, f"{topic}: {fact}", f"change 1: {fact}"), outdate="holds")
+    assert contents(ana.list()) == ["I want to learn Python", fact]
+
+
+def test_a_new_fact_replaces_the_nearest_note_if_that_is_out_of_date(ana):
+    old = ana.save("I use Trello for my tasks")
+    ana.save("I have a cat")
+    message = "licence ran out, i use ClickUp for tasks now"
+    told(ana, (message, "fact: I use ClickUp for my tasks"), outdate="outdated")
+    assert contents(ana.list()) == ["I have a cat", "I use ClickUp for my tasks"]
+    assert contents(ana.history(old.id)) == ["I use Trello for my tasks", "I use ClickUp for my tasks"]
+
+
+def test_an_outdated_note_goes_to_the_fact_that_has_its_key(ana):
+    ana.save("I live in Leeds", key="home")
+    lines = "fact: I live near a park\nhome: I live in York"
+    told(ana, ("moved, i live in York now and i live near a park", lines), outdate="outdated")
+    assert {m.content: m.key for m in ana.list()} == {"I live near a park": None, "I live in York": "home"}
+
+
+def test_a_name_that_the_first_reading_left_out_is_asked_for(ana):
+    class Forgetful(Scripted):
+        def _do(self, job, request):
+            if job == "read" and request.endswith("and Quillmoor?"):
+                return Completion("home: My home is Derby\nemployer: I work at Quillmoor")
+            return super()._do(job, request)
+
+    said = [{"role": "user", "content": "just joined Quillmoor, i live in Derby. is Oslo far?"}]
+    result = remember(ana, said, Forgetful(read="home: I live in Derby"))
+    assert contents(result.saved) == ["I live in Derby", "I work at Quillmoor"]
 
 
 def test_only_the_persons_turns_are_claims(ana):

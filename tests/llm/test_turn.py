@@ -95,6 +95,29 @@ def test_five_memories_take_under_450_tokens(ana):
     assert len(context.memories) == 5 and context.tokens < 450
 
 
+def test_a_past_turn_is_shown_with_its_dates_as_people_write_them(ana, clock):
+    ana.conversation("old").add("user", "I ran a race yesterday")
+    day, eve = (ana.today() - timedelta(days) for days in (0, 1))
+    line = f'{day.day} {day:%B %Y} user: "I ran a race yesterday ({eve.day} {eve:%B %Y})"'
+    assert line in shown(ana, "When was my race?")
+
+
+def test_a_past_turn_is_found_by_the_question_that_it_answers_and_by_its_date(ana, clock):
+    day = ana.today() - timedelta(days=3)
+    talk = ana.conversation("old")
+    talk.add("assistant", "Which project are you on?", at=clock() - timedelta(days=5))
+    talk.add("user", "Sargasso", at=clock() - timedelta(days=5))
+    ana.conversation("other").add("user", "Kites need wind", at=clock() - timedelta(days=3))
+    for number in "abcdef":
+        ana.conversation(number).add("user", f"Hello {number}")
+
+    def found(query):
+        return [message.content for turn in ana.past.search(query, k=2) for message in turn]
+
+    assert "Sargasso" in found("project") and "Kites need wind" not in found("project")
+    assert found(f"{day.day} {day:%B}")[0] == "Kites need wind"
+
+
 def test_a_date_comes_with_its_distance(ana, clock):
     ana.save(f"I have an exam {ana.day(clock() + timedelta(days=4))}")
     assert "in 4 days" in shown(ana, "how many days til my exam?")
