@@ -119,9 +119,7 @@ class Draft:
             return self._refuse("", "The person asked not to have this message remembered.")
         facts = [line for line in lines if line.topic != "erase" and self._is_well_formed(line)]
         keys = {self.reader.fields(line.topic).get("key") for line in facts} - {None}
-        free = [
-            note for note in shown if note.key not in keys
-        ]  # the others go to the fact that has their key
+        free = [note for note in shown if note.key not in keys]  # the rest go to the fact with their key
         for line, sensitive in zip(facts, self._sensitive(text, facts, categories), strict=True):
             named = None if line.note is None else shown[line.note]
             fields = self.reader.fields(line.topic) | {"valid_from": turn.at, "message_id": self.message_id}
@@ -182,8 +180,10 @@ class Draft:
         return next((note for note in notes if note.key == key), None)
 
     def _outdated(self, claim: Claim, message: str, named: Note | None, free: list[Note]) -> Note | None:
-        """The note that the model named, or else the nearest one, if the model finds it out of date on its own."""
+        """The note that the claim rewrites. Or the named or nearest one, if the model finds it out of date."""
         free = [note for note in free if "key" not in claim.fields or note.key not in KEYS]
+        if named and named in free and shares_a_word(named.text, str(claim.content)):
+            return named
         place = on_the_subject(self.user.embedder, [note.text for note in free], str(claim.content))
         suspects = dict.fromkeys([named, None if place is None else free[place]])
         return next((n for n in suspects if n and n in free and outdates(self.model, message, n.text)), None)

@@ -16,7 +16,7 @@ from memlab.errors import InvalidInput, ModelError
 from memlab.llm.interface import Completion, Json, Message, OnText, Step, split_system
 from memlab.llm.tags import WordsOnly, read_reply, tagged_turns
 
-CACHES = 6  # an agent alternates between kinds of request, and each kind has its own system text
+CACHES = 10  # an agent alternates between kinds of request, and each kind has its own system text
 TOOL_RULES = """You may call these tools:
 <tools>
 {tools}

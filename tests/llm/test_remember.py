@@ -185,6 +185,12 @@ def test_a_note_that_still_holds_is_not_replaced_although_the_model_named_it(ana
     assert contents(ana.list()) == ["I want to learn Python", fact]
 
 
+def test_a_note_that_the_model_rewrote_needs_no_second_opinion(ana):
+    ana.save("I am on the Kestrel project")
+    told(ana, ("oops its called Osprey", "none", "change 1: I am on the Osprey project"), outdate="holds")
+    assert contents(ana.list()) == ["I am on the Osprey project"]
+
+
 def test_a_new_fact_replaces_the_nearest_note_if_that_is_out_of_date(ana):
     old = ana.save("I use Trello for my tasks")
     ana.save("I have a cat")
