@@ -192,7 +192,10 @@ class Draft:
         """`old` is the note that the claim would replace."""
         user, content, wording, key = self.user, str(claim.content), line.text, claim.fields.get("key")
         if old and not same_subject(user.embedder, old.text, content, message):
-            old, key = None, None if old.key == key else key
+            if not key or old.key != key:
+                old = None
+            elif not outdates(self.model, message, old.text):  # the fact was filed under the wrong topic
+                old = key = None
         named = old if line.note is not None else None
         evidence = support(user, with_dates, wording, old.text if old else "")
         is_plain = evidence != "none" and not adds_to(wording, message)
@@ -220,7 +223,8 @@ class Draft:
             return "hedged" if says(self.user.policy.hedges, message) else "stated"
         if old and not mostly_in(claim, f"{message} {old}"):
             return "none"  # it is not worth a question
-        return "guessed" if shares_a_word(claim, without_questions(message), besides=old) else "none"
+        said = message if old else without_questions(message)  # a replacement is only asked about
+        return "guessed" if shares_a_word(claim, said, besides=old) else "none"
 
     def _decide(self, claim: Claim, evidence: Evidence) -> bool:
         """Whether the claim may be written. If not, it becomes a refusal or a proposal."""

@@ -56,9 +56,8 @@ class Reader(NamedTuple):
                 for fact in facts
                 if line.topic == "erase" or shares_a_word(line.text, fact.text, notes[line.note])
             ]
-            if line.topic == "change" and (
-                keyed := [fact for fact in news if "key" in self.fields(fact.topic)]
-            ):
+            keyed = [fact for fact in news if line.topic == "change" and "key" in self.fields(fact.topic)]
+            if keyed and (not adds_to(line.text, keyed[0].text) or self._believed(message, keyed[:1])):
                 revisions[place] = keyed[0]._replace(note=line.note)
                 facts.remove(keyed[0])
             else:

@@ -218,16 +218,16 @@ def test_a_real_model_streams_reuses_its_work_and_says_when_it_was_cut_off(small
     assert set(read) == {1}
 
 
-def test_a_real_model_keeps_its_work_for_the_last_six_system_texts(small_model, monkeypatch):
+def test_a_real_model_keeps_its_work_for_the_last_ten_system_texts(small_model, monkeypatch):
     monkeypatch.setattr(small_model, "max_tokens", 1)
     read = []
     hook = small_model.model.get_input_embeddings().register_forward_pre_hook(
         lambda _, ids: read.append(ids[0].numel())
     )
-    for kind in "ABCDEFAGAB":
+    for kind in "ABCDEFGHIJAKAB":
         reply = small_model.complete([{"role": "system", "content": kind}, *HELLO], [], [])
     hook.remove()
-    assert [count == 1 for count in read[6:]] == [True, False, True, False]
+    assert [count == 1 for count in read[10:]] == [True, False, True, False]
     assert (reply.input_tokens, reply.output_tokens, small_model.handles_tools) == (read[-1], 1, False)
 
 

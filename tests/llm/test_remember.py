@@ -44,6 +44,29 @@ def test_a_fact_on_another_subject_is_added_even_if_the_model_would_replace(ana)
     assert contents(ana.list()) == ["I work on project Alpha", "Vivo en Valencia"]
 
 
+def test_a_new_employer_in_other_words_replaces_the_old_one_if_that_is_out_of_date(ana):
+    ana.save("I work at Tolliver Mills", key="employer")
+    message = "first week with Quillmoor done"
+    told(ana, (message, "employer: I joined Quillmoor"), outdate={message: "outdated"})
+    assert contents(ana.list()) == ["I joined Quillmoor"]
+
+
+def test_a_misreading_with_a_key_does_not_take_the_place_of_a_rewritten_note(ana):
+    ana.save("My name is Ana", key="name")
+    ana.save("My tutor is Olga Brizna")
+    message = "olga left, its Iker Pardo now"
+    turn = (message, "name: My name is Iker Pardo", "change 2: My tutor is Iker Pardo")
+    told(ana, turn, judge={message: "unsaid"})
+    assert contents(ana.list()) == ["My name is Ana", "My tutor is Iker Pardo"]
+
+
+def test_a_correction_that_opens_like_a_question_is_asked_about(ana):
+    ana.save("Quiero aprender Scala", "goal")
+    result = told(ana, ("donde dije scala pon Kotlin", "none", "change 1: Quiero aprender Kotlin"))
+    assert [each.content for each in result.pending] == ["Quiero aprender Kotlin"]
+    assert contents(ana.list()) == ["Quiero aprender Scala"]
+
+
 def test_a_change_within_a_transcript_has_a_history_and_a_second_run_adds_nothing(ana):
     pairs = [
         ("I'm on Alpha", "project: I work on Alpha"),
