@@ -25,7 +25,7 @@ from memlab.llm.grounding import (
     without_asides,
     without_questions,
 )
-from memlab.llm.interface import LanguageModel
+from memlab.llm.interface import Json, LanguageModel
 from memlab.llm.loading import as_model
 from memlab.llm.questions import Proposal
 from memlab.llm.reading import EVERYTHING, READ, Line, Reader
@@ -122,7 +122,8 @@ class Draft:
         free = [note for note in shown if note.key not in keys]  # the rest go to the fact with their key
         for line, sensitive in zip(facts, self._sensitive(text, facts, categories), strict=True):
             named = None if line.note is None else shown[line.note]
-            fields = self.reader.fields(line.topic) | {"valid_from": turn.at, "message_id": self.message_id}
+            fields: Json = {"valid_from": turn.at, "message_id": self.message_id}
+            fields |= self.reader.fields(line.topic)
             planned = line.topic == "plan" or bool(named and ISO.search(named.text))
             claim = Claim(dated(line.text, day, planned, text), None, fields | {"sensitive": sensitive})
             if not self._is_known(claim, line, dated(text, day), named):
