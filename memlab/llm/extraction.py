@@ -201,7 +201,7 @@ class Draft:
         evidence = support(user, with_dates, wording, old.text if old else "")
         is_plain = evidence != "none" and not adds_to(wording, message)
         kind = "" if named or is_plain else judge(self.model, message, wording)
-        if kind in REFUSALS and says(REFUSALS[kind], wording):
+        if kind in REFUSALS and (kind == line.topic or says(REFUSALS[kind], wording)):
             return self._refuse(" ".join(claim.fields["sensitive"]) or content, f"It is a passing {kind}.")
         if evidence == "none":
             evidence = self._weigh(with_dates, wording, old.text if old else "", kind)

@@ -57,17 +57,24 @@ class Reader(NamedTuple):
                 if line.topic == "erase" or shares_a_word(line.text, fact.text, notes[line.note])
             ]
             keyed = [fact for fact in news if line.topic == "change" and "key" in self.fields(fact.topic)]
-            if keyed and (not adds_to(line.text, keyed[0].text) or self._believed(message, keyed[:1])):
+            if keyed and self._says_it_better(message, keyed[0], line, notes[line.note]):
                 revisions[place] = keyed[0]._replace(note=line.note)
-                facts.remove(keyed[0])
+                repeats = keyed[:1]
             else:
-                facts = [fact for fact in facts if fact not in news or not mostly_in(fact.text, known)]
+                repeats = [*keyed[:1], *(fact for fact in news if mostly_in(fact.text, known))]
+            facts = [fact for fact in facts if fact not in repeats]
         return [*revisions, *facts]
 
     def fields(self, topic: str) -> Json:
         """The type, and perhaps the key, that a topic gives to a memory."""
         own_type = topic if topic in self.policy.all_types and topic != SUMMARY else "fact"
         return dict(READ["topics"].get(topic, {"type": own_type}))
+
+    def _says_it_better(self, message: str, fact: Line, rewrite: Line, note: str) -> bool:
+        """A rewrite of a note that the message speaks of gives way only to a fact in the message's own words."""
+        if not adds_to(rewrite.text, fact.text) or not adds_to(message, fact.text):
+            return True
+        return not shares_a_word(note, message) and bool(self._believed(message, [fact]))
 
     def _believed(self, message: str, facts: list[Line]) -> list[Line]:
         """A model that is asked again finds something, whether or not it is there."""

@@ -60,6 +60,19 @@ def test_a_misreading_with_a_key_does_not_take_the_place_of_a_rewritten_note(ana
     assert contents(ana.list()) == ["My name is Ana", "My tutor is Iker Pardo"]
 
 
+def test_a_rewrite_of_a_note_that_the_message_speaks_of_beats_a_reworded_fact_with_a_key(ana):
+    ana.save("I use Sketch for mockups")
+    message = "we all got moved to Penpot, thats what i use now"
+    told(ana, (message, "employer: I work for Penpot", "change 1: I use Penpot"), judge={message: "fact"})
+    assert contents(ana.list()) == ["I use Penpot"]
+
+
+def test_a_mood_is_not_kept_when_the_reader_and_the_judge_both_call_it_one(ana):
+    message = "stuck in a queue, so bored"
+    result = told(ana, (message, "mood: I am bored"), judge={message: "mood"})
+    assert not ana.list() and result.refused[0].reason == "It is a passing mood."
+
+
 def test_a_correction_that_opens_like_a_question_is_asked_about(ana):
     ana.save("Quiero aprender Scala", "goal")
     result = told(ana, ("donde dije scala pon Kotlin", "none", "change 1: Quiero aprender Kotlin"))
