@@ -5,7 +5,7 @@ Nothing is written until the model has read the last turn, so a model that fails
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from memlab._support import inputs
 from memlab._support.dates import ISO, dated
@@ -62,6 +62,16 @@ class Note:
     @property
     def key(self) -> str | None:
         return self.memory.key if self.memory else self.changes[0].fields.get("key")
+
+
+class Target(NamedTuple):
+    """Where a claim goes."""
+
+    old: Note | None  # the note that it replaces
+    key: str | None
+    is_sure: bool = (
+        True  # if only the model links the two, and neither words nor vectors do, the person is asked
+    )
 
 
 def remember(
@@ -127,9 +137,9 @@ class Draft:
             planned = line.topic == "plan" or bool(named and ISO.search(named.text))
             claim = Claim(dated(line.text, day, planned, text), None, fields | {"sensitive": sensitive})
             if not self._is_known(claim, line, dated(text, day), named):
-                old = self._holder(fields.get("key")) or self._outdated(claim, text, named, free)
-                free = [note for note in free if note is not old]
-                self._plan(claim, line, text, dated(text, day), old)
+                target = self._target(claim, text, named, free)
+                free = [note for note in free if note is not target.old]
+                self._plan(claim, line, text, dated(text, day), target)
 
     def _notes_for(self, message: str) -> list[Note]:
         """What a message may bear on: the latest changes, the memories nearest to it, and the latest ones."""
@@ -147,8 +157,8 @@ class Draft:
         return (found or self.notes)[-1]
 
     def _is_well_formed(self, line: Line) -> bool:
-        if not line.topic:
-            self._refuse(line.text, "The model's line is not in the form that was asked for.")
+        if line.fault:
+            self._refuse(line.text, line.fault)
         elif any(f"[{category}]" in line.text for category in self.user.policy.refuse):
             self._refuse(line.text, "It holds a secret or a refused category, which is never remembered.")
         elif line.text.endswith("?") or not without_questions(line.text).strip():
@@ -176,27 +186,27 @@ class Draft:
             same.changes.append(replace(claim, content=same.text))
         return bool(same)
 
-    def _holder(self, key: str | None) -> Note | None:
-        notes = [*map(self._note_of, self.user.list(key=key)), *self.notes] if key else []
-        return next((note for note in notes if note.key == key), None)
+    def _target(self, claim: Claim, message: str, named: Note | None, free: list[Note]) -> Target:
+        """What a claim replaces: the note with its key, the one that the model named, or the nearest one."""
+        embedder, content, key = self.user.embedder, str(claim.content), claim.fields.get("key")
+        keyed = [*map(self._note_of, self.user.list(key=key)), *self.notes] if key else []
+        if holder := next((note for note in keyed if note.key == key), None):
+            if same_subject(embedder, holder.text, content, message) or self._ends(message, holder):
+                return Target(holder, key)
+            return Target(None, None)  # the fact was filed under the wrong topic
+        free = [note for note in free if not key or note.key not in KEYS]
+        if named and named in free and (shares_a_word(named.text, content) or self._ends(message, named)):
+            return Target(named, key, same_subject(embedder, named.text, content, message))
+        place = on_the_subject(embedder, [note.text for note in free], content)
+        if place is not None and free[place] is not named and self._ends(message, free[place]):
+            return Target(free[place], key)
+        return Target(None, key)
 
-    def _outdated(self, claim: Claim, message: str, named: Note | None, free: list[Note]) -> Note | None:
-        """The note that the claim rewrites. Or the named or nearest one, if the model finds it out of date."""
-        free = [note for note in free if "key" not in claim.fields or note.key not in KEYS]
-        if named and named in free and shares_a_word(named.text, str(claim.content)):
-            return named
-        place = on_the_subject(self.user.embedder, [note.text for note in free], str(claim.content))
-        suspects = dict.fromkeys([named, None if place is None else free[place]])
-        return next((n for n in suspects if n and n in free and outdates(self.model, message, n.text)), None)
+    def _ends(self, message: str, note: Note) -> bool:
+        return outdates(self.model, message, note.text)
 
-    def _plan(self, claim: Claim, line: Line, message: str, with_dates: str, old: Note | None) -> None:
-        """`old` is the note that the claim would replace."""
-        user, content, wording, key = self.user, str(claim.content), line.text, claim.fields.get("key")
-        if old and not same_subject(user.embedder, old.text, content, message):
-            if not key or old.key != key:
-                old = None
-            elif not outdates(self.model, message, old.text):  # the fact was filed under the wrong topic
-                old = key = None
+    def _plan(self, claim: Claim, line: Line, message: str, with_dates: str, target: Target) -> None:
+        user, content, wording, (old, key, is_sure) = self.user, str(claim.content), line.text, target
         named = old if line.note is not None else None
         evidence = support(user, with_dates, wording, old.text if old else "")
         is_plain = evidence != "none" and not adds_to(wording, message)
@@ -205,6 +215,8 @@ class Draft:
             return self._refuse(" ".join(claim.fields["sensitive"]) or content, f"It is a passing {kind}.")
         if evidence == "none":
             evidence = self._weigh(with_dates, wording, old.text if old else "", kind)
+        if evidence == "stated" and not is_sure:
+            evidence = "guessed"
         if evidence in ("guessed", "none") and any(not adds_to(note.text, content) for note in self.notes):
             return  # the model only repeated a note
         if evidence != "stated":  # it stands beside what is known, unless it is meant to replace that

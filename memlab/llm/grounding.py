@@ -4,6 +4,7 @@ They catch a name that nobody said, a plain denial, a wish and a change of subje
 from "I live in Lima": that is the model's job, and the history is there for when the model is wrong.
 """
 
+import calendar
 import re
 
 from memlab._support.text import terms, words
@@ -22,6 +23,7 @@ NUMBERS = words(
     "two three four five six seven eight nine ten eleven twelve "
     "dos tres cuatro cinco seis siete ocho nueve diez once doce"
 )
+CALENDAR = [*calendar.day_name, *calendar.month_name]
 
 SENTENCE = re.compile(r"(?<=[.!?;])\s+")
 QUOTATION = re.compile(r'["“«][^"“”«»\n]{25,}["”»]|^>.*$|```.*?```', re.MULTILINE)
@@ -120,7 +122,11 @@ def names_left_out(message: str, texts: list[str]) -> list[str]:
 def _missing(wanted: list[str], text: str) -> list[str]:
     """The words that carry meaning and that the text lacks, in any of their forms."""
     spelt = (str(NUMBERS.index(word) % 11 + 2) for word in words(text) if word in NUMBERS)
-    present = set(terms(" ".join([text, *re.findall(r"\d+", text), *spelt])))  # "3x" and "three" both say 3
+    short = tuple(word for word in words(text) if len(word) > 2)
+    dates = (name for name in CALENDAR if name.lower().startswith(short))  # "fri" says Friday
+    present = set(
+        terms(" ".join([text, *re.findall(r"\d+", text), *spelt, *dates]))
+    )  # "3x" and "three" say 3
     return [word for word in wanted if (stems := terms(word)) and present.isdisjoint(stems)]
 
 

@@ -23,12 +23,15 @@ FACT = re.compile(r"([\w ]{1,40}): *(.*\S)")
 REVISION = re.compile(r"(erase|change) (\d{1,9}|all)\b(?:: *(.*\S))?", re.IGNORECASE)
 SEVERAL_PARTS = re.compile(r"[,.;!?]\s+\w")
 EVERYTHING = -1  # in place of a note's place
+MALFORMED = "The model's line is not in the form that was asked for."
+MISREAD = "The model also read this as a change to another memory, which the message bears out better."
 
 
 class Line(NamedTuple):
-    topic: str  # one of the prompt's topics, "change" or "erase", or "" for a line in the wrong form
+    topic: str  # one of the prompt's topics, "change" or "erase"
     text: str
     note: int | None = None  # the place of the note that it changes or erases
+    fault: str = ""  # why it cannot be used
 
 
 class Reader(NamedTuple):
@@ -61,7 +64,8 @@ class Reader(NamedTuple):
                 revisions[place] = keyed[0]._replace(note=line.note)
                 repeats = keyed[:1]
             else:
-                repeats = [*keyed[:1], *(fact for fact in news if mostly_in(fact.text, known))]
+                repeats = [fact for fact in news if mostly_in(fact.text, known)]
+                facts = [f._replace(fault=MISREAD) if f in keyed[:1] else f for f in facts]
             facts = [fact for fact in facts if fact not in repeats]
         return [*revisions, *facts]
 
@@ -91,13 +95,13 @@ class Reader(NamedTuple):
             if f"{action} {number}".lower() == "erase all":
                 found.append(Line("erase", "", EVERYTHING))
             elif not number.isdigit() or not 0 < int(number) <= len(notes):
-                found.append(Line("", line))
+                found.append(Line("", line, fault=MALFORMED))
             elif action.lower() == "erase":
                 found.append(Line("erase", "", int(number) - 1))
-            elif adds_to(note := notes[int(number) - 1], text):  # or it has only copied the note
+            elif adds_to(notes[place := _rewritten(notes, int(number) - 1, text)], text):  # or it is a copy
                 # "Forget the olives, I am over it" may be either. An erasure is the one that asks the person.
-                erases = speaks_of_erasing(message) and not unsaid_names(text, note)
-                found.append(Line("erase" if erases else "change", text.strip('"'), int(number) - 1))
+                erases = speaks_of_erasing(message) and not unsaid_names(text, notes[place])
+                found.append(Line("erase" if erases else "change", text.strip('"'), place))
         return found
 
     def _facts(self, message: str, language: str, asked: str, day: date | None, question: str) -> list[Line]:
@@ -106,9 +110,16 @@ class Reader(NamedTuple):
         examples = [(_alone(text, before), reply) for before, text, reply in READ["examples"][language]]
         lines = _lines(ask(self.model, rules, examples, _alone(message, asked, day, question)))
         return [
-            Line(parts[1].lower(), parts[2].strip('"')) if (parts := FACT.fullmatch(line)) else Line("", line)
+            Line(parts[1].lower(), parts[2].strip('"'))
+            if (parts := FACT.fullmatch(line))
+            else Line("", line, fault=MALFORMED)
             for line in lines
         ]
+
+
+def _rewritten(notes: Sequence[str], numbered: int, text: str) -> int:
+    """A small model often gets a note's number wrong, so the words that it kept count for more."""
+    return next((n for n in (numbered, *range(len(notes))) if mostly_in(notes[n], text)), numbered)
 
 
 def _beside(notes: Sequence[str], message: str) -> str:

@@ -107,7 +107,8 @@ def test_preferences_are_loaded_whatever_the_request_unless_loading_is_off(ana):
 
 def test_each_memory_reaches_the_model_quoted_with_its_source_and_date(ana):
     memory = ana.save("Knows Docker", "skill")
-    heading, line = "memories (skill, declared: the user told you):", '2026-01-05 "Knows Docker"'
+    heading = "memories (skill, declared: the user told you, and every suggestion must respect it):"
+    line = '"Knows Docker" (2026-01-05)'
     assert f"{heading}\n{line}" in str(build_context(ana, "Docker"))
     assert f"{heading}\n{memory.id} {line}" in str(build_context(ana, "Docker", ids=True))
 

@@ -38,10 +38,43 @@ def test_a_correction_replaces_the_memory_that_the_model_names(ana):
     assert contents(ana.history(old.id)) == ["I want to learn Flask", "I want to learn FastAPI"]
 
 
-def test_a_fact_on_another_subject_is_added_even_if_the_model_would_replace(ana):
+def test_a_fact_on_another_subject_is_added_if_the_note_that_the_model_names_still_holds(ana):
     ana.save("I work on project Alpha", key="current_project")
-    told(ana, ("me mudé a Valencia", "none", "change 1: Vivo en Valencia"))
+    message = "me mudé a Valencia"
+    told(ana, (message, "none", "change 1: Vivo en Valencia"), outdate={message: "holds"})
     assert contents(ana.list()) == ["I work on project Alpha", "Vivo en Valencia"]
+
+
+def test_a_replacement_that_only_the_model_sees_waits_for_a_yes(ana):
+    ana.save("I am an intern")
+    result = told(ana, ("they made me head chef", "none", "change 1: They made me head chef"))
+    assert contents(ana.list()) == ["I am an intern"]
+    result.pending[0].approve()
+    assert contents(ana.list()) == ["They made me head chef"]
+
+
+def test_a_rewrite_with_the_wrong_number_goes_to_the_note_whose_words_it_kept(ana):
+    ana.save("I live in Cork")
+    ana.save("I am on the Heron project")
+    result = told(
+        ana, ("that project is secret, erase it", "none", "change 1: I am on the secret Heron project")
+    )
+    assert [(each.content, each.memory.content) for each in result.pending] == [
+        (None, "I am on the Heron project")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("message", "fact"),
+    [
+        ("got the keys on sat", "I got the keys on Saturday"),
+        ("my course starts in feb", "My course starts in February"),
+    ],
+)
+def test_a_day_or_a_month_that_was_shortened_counts_as_said(ana, message, fact):
+    assert [(m.content, m.source) for m in told(ana, (message, f"fact: {fact}")).saved] == [
+        (fact, "declared")
+    ]
 
 
 def test_a_new_employer_in_other_words_replaces_the_old_one_if_that_is_out_of_date(ana):
@@ -63,8 +96,10 @@ def test_a_misreading_with_a_key_does_not_take_the_place_of_a_rewritten_note(ana
 def test_a_rewrite_of_a_note_that_the_message_speaks_of_beats_a_reworded_fact_with_a_key(ana):
     ana.save("I use Sketch for mockups")
     message = "we all got moved to Penpot, thats what i use now"
-    told(ana, (message, "employer: I work for Penpot", "change 1: I use Penpot"), judge={message: "fact"})
+    turn = (message, "employer: I work for Penpot", "change 1: I use Penpot")
+    result = told(ana, turn, judge={message: "fact"})
     assert contents(ana.list()) == ["I use Penpot"]
+    assert [each.text for each in result.refused] == ["I work for Penpot"]
 
 
 def test_a_mood_is_not_kept_when_the_reader_and_the_judge_both_call_it_one(ana):

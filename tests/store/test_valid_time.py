@@ -161,7 +161,7 @@ def test_a_model_is_shown_the_persons_own_dates_and_today(store, clock):
     memory = ana.save("Studied Docker", "episode")
     ana.conversation("earlier").add("user", "I studied Docker")
     context = str(build_context(ana, "Docker", conversation=ana.conversation()))
-    assert "today: Monday 2026-03-02" in context and '2026-03-02 "Studied Docker"' in context
+    assert "today: Monday 2026-03-02" in context and '"Studied Docker" (2026-03-02)' in context
     assert '2 March 2026 user: "I studied Docker"' in context
     assert "03-03" not in context and "3 March" not in context
     assert memory.valid_from == clock.now and memory.valid_from.utcoffset() == timedelta(0)
