@@ -195,7 +195,9 @@ class Draft:
                 return Target(holder, key)
             return Target(None, None)  # the fact was filed under the wrong topic
         free = [note for note in free if not key or note.key not in KEYS]
-        if named and named in free and (shares_a_word(named.text, content) or self._ends(message, named)):
+        # A bare "I know Rust" has a word of "I know Go", and yet says nothing of a change.
+        rewrites = named and shares_a_word(named.text, content) and adds_to(content, message)
+        if named and named in free and (rewrites or self._ends(message, named)):
             return Target(named, key, same_subject(embedder, named.text, content, message))
         place = on_the_subject(embedder, [note.text for note in free], content)
         if place is not None and free[place] is not named and self._ends(message, free[place]):

@@ -24,6 +24,7 @@ REVISION = re.compile(r"(erase|change) (\d{1,9}|all)\b(?:: *(.*\S))?", re.IGNORE
 SEVERAL_PARTS = re.compile(r"[,.;!?]\s+\w")
 EVERYTHING = -1  # in place of a note's place
 MALFORMED = "The model's line is not in the form that was asked for."
+ERASED = "It is about a memory that the person asks to erase."
 MISREAD = "The model also read this as a change to another memory, which the message bears out better."
 
 
@@ -50,29 +51,26 @@ class Reader(NamedTuple):
         elif not facts and not revisions and SEVERAL_PARTS.search(message):
             facts = self._believed(message, read(READ["second_question"]))
         for place, line in enumerate(revisions):
-            if line.note in (None, EVERYTHING):
-                continue
-            # Both readings may report the same news. A fact with a key says best what kind of news it is.
-            known = f"{notes[line.note]} {line.text}"
-            news = [
-                fact
-                for fact in facts
-                if line.topic == "erase" or shares_a_word(line.text, fact.text, notes[line.note])
-            ]
-            keyed = [fact for fact in news if line.topic == "change" and "key" in self.fields(fact.topic)]
-            if keyed and self._says_it_better(message, keyed[0], line, notes[line.note]):
-                revisions[place] = keyed[0]._replace(note=line.note)
-                repeats = keyed[:1]
-            else:
-                repeats = [fact for fact in news if mostly_in(fact.text, known)]
-                facts = [f._replace(fault=MISREAD) if f in keyed[:1] else f for f in facts]
-            facts = [fact for fact in facts if fact not in repeats]
+            if line.note not in (None, EVERYTHING):
+                revisions[place], facts = self._merged(message, line, notes[line.note], facts)
         return [*revisions, *facts]
 
     def fields(self, topic: str) -> Json:
         """The type, and perhaps the key, that a topic gives to a memory."""
         own_type = topic if topic in self.policy.all_types and topic != SUMMARY else "fact"
         return dict(READ["topics"].get(topic, {"type": own_type}))
+
+    def _merged(self, message: str, line: Line, note: str, facts: list[Line]) -> tuple[Line, list[Line]]:
+        """Both readings may report the same news. Return the revision, and the facts that do not repeat it."""
+        if line.topic == "erase":  # asking to forget a thing must not save it again in other words
+            about = [f for f in facts if shares_a_word(note, f.text) and not unsaid_names(f.text, note)]
+            return line, [f._replace(fault=ERASED) if f in about else f for f in facts]
+        news = [fact for fact in facts if shares_a_word(line.text, fact.text, note)]
+        keyed = next((fact for fact in news if "key" in self.fields(fact.topic)), None)
+        if keyed and self._says_it_better(message, keyed, line, note):  # a key says what kind of news it is
+            return keyed._replace(note=line.note), [fact for fact in facts if fact != keyed]
+        kept = [f for f in facts if f not in news or not mostly_in(f.text, f"{note} {line.text}")]
+        return line, [f._replace(fault=MISREAD) if f == keyed else f for f in kept]
 
     def _says_it_better(self, message: str, fact: Line, rewrite: Line, note: str) -> bool:
         """A rewrite of a note that the message speaks of gives way only to a fact in the message's own words."""
@@ -89,20 +87,8 @@ class Reader(NamedTuple):
         if not notes:
             return []
         examples = [(_beside(shown, text), reply) for shown, text, reply in REVISE["examples"]]
-        found = []
-        for line in _lines(ask(self.model, REVISE["rules"], examples, _beside(notes, message))):
-            action, number, text = parts.groups("") if (parts := REVISION.match(line)) else ("", "0", "")
-            if f"{action} {number}".lower() == "erase all":
-                found.append(Line("erase", "", EVERYTHING))
-            elif not number.isdigit() or not 0 < int(number) <= len(notes):
-                found.append(Line("", line, fault=MALFORMED))
-            elif action.lower() == "erase":
-                found.append(Line("erase", "", int(number) - 1))
-            elif adds_to(notes[place := _rewritten(notes, int(number) - 1, text)], text):  # or it is a copy
-                # "Forget the olives, I am over it" may be either. An erasure is the one that asks the person.
-                erases = speaks_of_erasing(message) and not unsaid_names(text, notes[place])
-                found.append(Line("erase" if erases else "change", text.strip('"'), place))
-        return found
+        reply = ask(self.model, REVISE["rules"], examples, _beside(notes, message))
+        return [found for line in _lines(reply) if (found := _revision(line, notes, message))]
 
     def _facts(self, message: str, language: str, asked: str, day: date | None, question: str) -> list[Line]:
         topics = [*READ["topics"], *(type for type in self.policy.all_types if type not in TYPES)]
@@ -117,9 +103,22 @@ class Reader(NamedTuple):
         ]
 
 
-def _rewritten(notes: Sequence[str], numbered: int, text: str) -> int:
-    """A small model often gets a note's number wrong, so the words that it kept count for more."""
-    return next((n for n in (numbered, *range(len(notes))) if mostly_in(notes[n], text)), numbered)
+def _revision(line: str, notes: Sequence[str], message: str) -> Line | None:
+    action, number, text = parts.groups("") if (parts := REVISION.match(line)) else ("", "0", "")
+    if f"{action} {number}".lower() == "erase all":
+        return Line("erase", "", EVERYTHING)
+    if not number.isdigit() or not 0 < int(number) <= len(notes):
+        return Line("", line, fault=MALFORMED)
+    numbered = int(number) - 1
+    if action.lower() == "erase":
+        return Line("erase", "", numbered)
+    # A small model often gets the number wrong, so the words that it kept from a note count for more.
+    place = next((n for n in (numbered, *range(len(notes))) if mostly_in(notes[n], text)), numbered)
+    if not adds_to(notes[place], text):
+        return None  # it has only copied the note
+    # "Forget the olives, I am over it" may be either. An erasure is the one that asks the person.
+    erases = speaks_of_erasing(message) and not unsaid_names(text, notes[place])
+    return Line("erase" if erases else "change", text.strip('"'), place)
 
 
 def _beside(notes: Sequence[str], message: str) -> str:

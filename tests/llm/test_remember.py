@@ -53,6 +53,26 @@ def test_a_replacement_that_only_the_model_sees_waits_for_a_yes(ana):
     assert contents(ana.list()) == ["They made me head chef"]
 
 
+@pytest.mark.parametrize(
+    ("verdict", "left"),
+    [("holds", ["I prefer tea", "I prefer mornings"]), ("outdated", ["I prefer mornings"])],
+)
+def test_a_bare_statement_replaces_a_note_in_like_words_only_if_that_is_out_of_date(ana, verdict, left):
+    ana.save("I prefer tea")
+    said = "I prefer mornings"
+    told(ana, (said, f"preference: {said}", f"change 1: {said}"), outdate={said: verdict})
+    assert contents(ana.list()) == left
+
+
+def test_asking_to_forget_a_thing_does_not_save_it_again_but_other_news_is_kept(ana):
+    ana.save("I want to become an architect")
+    facts = "goal: I have an architect goal\nhome: I live in Fife"
+    result = told(ana, ("that architect goal, pls remove. I live in Fife btw", facts, "erase 1"))
+    result.pending[0].approve()
+    assert contents(ana.list()) == ["I live in Fife"]
+    assert [each.text for each in result.refused] == ["I have an architect goal"]
+
+
 def test_a_rewrite_with_the_wrong_number_goes_to_the_note_whose_words_it_kept(ana):
     ana.save("I live in Cork")
     ana.save("I am on the Heron project")
