@@ -2,8 +2,8 @@
 
 python -m benchmarks.preferences FOLDER --model MODEL --replies FILE [--questions 40] [--seed 0]
 
-`remember` reads the preference as the agent would, 20 from other topics are stored, and the agent gets the question
-ten days later, with no past turn to help it. The options are shuffled.
+The agent is told the preference, 20 from other topics are stored, and the question comes in a new conversation. The
+next day, the agent can also recall the turn itself. Ten days later, it has only what it saved. The options are shuffled.
 FILE quotes the data set, so keep it out of the project.
 """
 
@@ -17,13 +17,14 @@ from typing import NamedTuple
 
 import memlab
 from benchmarks.stories import INSTRUCTIONS, SETTINGS, find_trains
-from memlab.llm import LanguageModel, MemoryAgent, Recorded, answer, load_model, remember
+from memlab.llm import LanguageModel, MemoryAgent, Recorded, answer, load_model
 from memlab.llm.metering import Metered
 from memlab.llm.questions import Heard
 from memlab.llm.speech import speaks_of_erasing
 from memlab.schema import Message
 
-ARMS = ("No memory", "MemoryAgent", "The preference pasted in")
+DAYS = {"The agent, the next day": 1, "The agent, ten days later": 10}
+ARMS = ("No memory", *DAYS, "The preference pasted in")
 
 
 class Question(NamedTuple):
@@ -57,20 +58,20 @@ def sample(folder: Path, size: int, seed: int) -> list[Question]:
     return questions
 
 
-def with_agent(question: Question, model: LanguageModel) -> str:
+def with_agent(question: Question, model: LanguageModel, days: int) -> str:
     """The policy asks for no consent, since many of the preferences mention health."""
     now = datetime(2026, 3, 2, 9, tzinfo=UTC)
     with memlab.Store(clock=lambda: now, policy=memlab.Policy(need_consent=())) as store:
         user = store.user("someone")
-        remember(user, [{"role": "user", "content": question.preference}], model)
+        MemoryAgent(user, model, instructions=INSTRUCTIONS, tools=[find_trains]).say(question.preference)
         user.save_many({"content": text, "type": "preference"} for text in question.others)
-        now += timedelta(days=10)
+        now += timedelta(days=days)
         return Answering(user, model, instructions=INSTRUCTIONS, tools=[find_trains]).say(question.text).text
 
 
 def reply(arm: str, question: Question, model: LanguageModel) -> str:
-    if arm == "MemoryAgent":
-        return with_agent(question, model)
+    if arm in DAYS:
+        return with_agent(question, model, DAYS[arm])
     text = question.text if arm == "No memory" else f"{question.preference}\n\n{question.text}"
     return answer(
         model, [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": text}]
