@@ -3,8 +3,8 @@
 python -m benchmarks.preferences FOLDER --model MODEL --replies FILE [--questions 40] [--seed 0]
 
 The agent is told the preference, 20 from other topics are stored, and the question comes in a new conversation. The
-next day, the agent can also recall the turn itself. Ten days later, it has only what it saved. The options are shuffled.
-FILE quotes the data set, so keep it out of the project.
+next day, the agent can also recall the turn itself. Ten days later, it has only what it saved.
+The options are shuffled. FILE quotes the data set, so keep it out of the project.
 """
 
 import argparse

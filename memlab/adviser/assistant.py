@@ -96,6 +96,7 @@ class Assistant:
                 elif not self.model:
                     self._offline(turn, question, unsaved)
                 elif not with_model.settle(turn, question):
+                    answering.find_documents(turn, text)  # a small model seldom thinks of searching for them
                     options = {"budget": self.budget, "recall": self.recall}
                     reply = with_model.converse(turn, self.model, on_text, self._sections(turn), **options)
             except Refused as error:  # this actor lacks a right

@@ -17,8 +17,8 @@ from memlab.llm.speech import yes_or_no
 from memlab.tools import Tool
 
 INSTRUCTIONS = (
-    "You are a company's training adviser. Answer briefly. Take courses, prices and policies only from the tools, "
-    "and cite documents."
+    "You are a company's training adviser. Answer briefly. Take courses, prices and policies only from the tools "
+    "and the documents, and cite the documents."
 )
 
 
@@ -39,16 +39,19 @@ def converse(
 ) -> AgentReply:
     catalogue, started = CatalogueTools(turn.user, turn.office), list[Progress]()
 
-    def request_course(course_id: str) -> Json:
-        """Sign the user up for a course, by its id, such as K8S-201. They are then asked to confirm."""
+    def sign_up(course_id: str) -> Json:
+        """Sign the user up for a course that they ask to join or book, by its id."""
         started.append(enrolling.request_of(turn).start(course_id))
         return {"booked": started[-1].status == "already_created", "status": started[-1].text}
 
-    tools = catalogue.tools | {"request_course": Tool.of(request_course)}
+    tools = {"sign_up": Tool.of(sign_up)} | catalogue.tools
     agent = MemoryAgent(
         turn.user, model, turn.conversation.id, instructions=INSTRUCTIONS, tools=tools, **options
     )
-    reply = agent.respond(turn.message, turn.text, on_text, **sections)
+    shown = on_text and (lambda piece: None if started else on_text(piece))
+    reply = agent.respond(turn.message, turn.text, shown, **sections)
+    if asks := bool(started) and not reply.pending:  # one yes must not answer two questions
+        reply = replace(reply, text="", cut_short=False)  # a model might say that the course is booked
     turn.use([*reply.memories, *catalogue.used])
     agent.store_reply(
         replace(reply, text="", memories=turn.memories)
@@ -59,7 +62,7 @@ def converse(
         turn.say("secret")
     if reply.cut_short:
         turn.say("unfinished" if reply.text else "cut_short")
-    if started and not reply.pending:  # one yes must not answer two questions
+    if asks:
         enrolling.report(turn, started[-1])
     turn.lines.insert(0, reply.text)
     return reply

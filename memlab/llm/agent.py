@@ -16,7 +16,7 @@ from memlab._support.waiting import finished, in_thread
 from memlab.context import Context, build_context
 from memlab.errors import InvalidInput, MemlabError
 from memlab.llm.answering import Offer, check_fits, rules_for, with_reminder
-from memlab.llm.asking import needs_tools, reveals
+from memlab.llm.asking import likely_tools, reveals
 from memlab.llm.claims import Refusal
 from memlab.llm.extraction import Draft
 from memlab.llm.grounding import drawn_on
@@ -133,9 +133,9 @@ class MemoryAgent:
             return ask("on_demand", Offer(tools, tools.tools), on_text)
         if not self.tools or getattr(self.model, "handles_tools", False):
             return ask("recall", offer, on_text)
-        if needs_tools(
-            model, offer.schemas(), self._last_reply(), self.user.policy.without_secrets(tools.text)
-        ):
+        text = self.user.policy.without_secrets(tools.text)
+        if likely := likely_tools(model, offer.schemas(), self._last_reply(), text):
+            offer = replace(offer, likely=likely)
             # Words that come before any call are held back, since they may only be talk about the tools.
             reply = ask("call", offer, on_text and (lambda piece: on_text(piece) if offer.called else None))
             if reply.tool_calls:
@@ -155,7 +155,7 @@ class MemoryAgent:
         }
         options |= {"ids": True, "load_memories": False} if job == "on_demand" else {"fill": True}
         context = build_context(self.user, text, self.budget, **options | sections)
-        messages = with_reminder(job, context.messages, language)
+        messages = with_reminder(job, context.messages, language, offer)
         result = answer(model, messages, offer, on_text=on_text, room=2 * self.budget)
 
         # Erasing a linked memory blanks the reply, so a memory that was only shown to the model is not linked.

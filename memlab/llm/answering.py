@@ -22,15 +22,6 @@ def rules_for(job: str, instructions: str, language: str, today: str = "") -> st
     return "\n\n".join(filter(None, [RULES, rule, instructions, ANSWER[language]["language"]]))
 
 
-def with_reminder(job: str, messages: Messages, language: str) -> Messages:
-    """A model that is given tools also gets one line, outside the rules, that tells it to use them."""
-    if job == "on_demand":
-        return [messages[0], {"role": "user", "content": ANSWER["reminder"]}, *messages[1:]]
-    if job == "call":
-        return [*messages, {"role": "user", "content": ANSWER[language]["call_first"]}]
-    return messages
-
-
 def check_fits(text: str, instructions: str, budget: int, recall: str) -> None:
     """Refuse a message that would leave no room for the rules, before it is stored."""
     inputs.text("The message", text, inputs.MAX_MESSAGE)
@@ -44,6 +35,7 @@ class Offer:
 
     tools: GuardedTools
     names: Collection[str]
+    likely: Sequence[str] = ()  # the model is told these, or a small one calls the wrong tool
     called: list[str] = field(default_factory=list)
 
     def schemas(self) -> Sequence[Json]:
@@ -59,3 +51,13 @@ class Offer:
             return self.tools.call(name, arguments)
         result = self.tools.call(name, {each: arguments[each] for each in wanted})
         return result | {"not taken into account": sorted(arguments.keys() - wanted)}
+
+
+def with_reminder(job: str, messages: Messages, language: str, offer: Offer) -> Messages:
+    """A model that is given tools also gets one line, outside the rules, that tells it to use them."""
+    if job == "on_demand":
+        return [messages[0], {"role": "user", "content": ANSWER["reminder"]}, *messages[1:]]
+    if job == "call":
+        which = f" ({', '.join(offer.likely)})" if len(offer.likely) < len(offer.names) else ""
+        return [*messages, {"role": "user", "content": ANSWER[language]["call_first"].format(which)}]
+    return messages

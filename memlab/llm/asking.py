@@ -29,15 +29,19 @@ def ask(model: LanguageModel, rules: str, examples: Sequence[Sequence[str]], req
     return answered.text
 
 
-def one_word(model: LanguageModel, job: str, *texts: str) -> str:
-    """The first word of the model's answer about these texts."""
+def verdict(model: LanguageModel, job: str, *texts: str) -> str:
+    """The model's answer about these texts."""
     prompt = PROMPTS[job]
 
     def request(parts: Sequence[str]) -> str:
         return str(prompt["request"].format(*map(quote, parts)))
 
     examples = [(request(parts), reply) for *parts, reply in prompt["examples"]]
-    return next(iter(words(ask(model, prompt["rules"], examples, request(texts)))), "")
+    return ask(model, prompt["rules"], examples, request(texts))
+
+
+def one_word(model: LanguageModel, job: str, *texts: str) -> str:
+    return next(iter(words(verdict(model, job, *texts))), "")
 
 
 def judge(model: LanguageModel, message: str, claim: str) -> str:
@@ -57,10 +61,14 @@ def reveals(model: LanguageModel, policy: Policy, text: str) -> set[str]:
     return watched & (listed | {one_word(model, "reveal", text)}) if watched else set()
 
 
-def needs_tools(model: LanguageModel, schemas: Sequence[Json], before: str, message: str) -> bool:
-    """Whether a message calls for a tool. `before` is the reply that it follows. Only a plain "none" says no."""
+def likely_tools(model: LanguageModel, schemas: Sequence[Json], before: str, message: str) -> list[str]:
+    """The tools that a message may need: none, those that the model names, or all if its answer is unclear.
+
+    `before` is the reply that the message follows.
+    """
     functions = [schema["function"] for schema in schemas]
     tools = " ".join(f"{each['name']}: {each['description']}" for each in functions)
+    names, said = [each["name"] for each in functions], ""
     with suppress(ModelError):  # if the model is really failing, the answering request will say so
-        return one_word(model, "route", tools, before, message) != "none"
-    return True
+        said = verdict(model, "route", tools, before, message)
+    return [] if words(said)[:1] == ["none"] else [name for name in names if name in said] or names

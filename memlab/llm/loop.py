@@ -65,7 +65,9 @@ def answer(
     while True:
         completion = _ask(model, messages, schemas, tuple(steps), on_text)
         if not completion.calls or len(steps) + 1 == max_steps:
-            text = completion.text.strip()
+            text = (
+                "" if completion.calls else completion.text.strip()
+            )  # words that lead up to a call are no answer
             if not text and not completion.calls:  # it has nothing to add to what it said with its calls
                 text = "\n\n".join(filter(None, (step.completion.text.strip() for step in steps)))
             return Answer(text, used, bool(completion.calls) or completion.stop == "length")

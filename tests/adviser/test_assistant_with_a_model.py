@@ -110,9 +110,22 @@ def test_on_demand_a_model_sees_a_memory_only_by_searching(ana):
 
 
 def test_only_the_persons_own_yes_creates_a_request(ana):
-    assistant = Assistant(ana, Scripted(*[("request_course", {"course_id": "GIT-101"})] * 2))
+    assistant = Assistant(ana, Scripted(*[("sign_up", {"course_id": "GIT-101"})] * 2))
     assistant.say("Sign me up for GIT-101")
     assert not assistant.office.requests("ana")
     assistant.model = model = Scripted()
     assistant.say("yes")
     assert len(assistant.office.requests("ana")) == 1 and model.inputs == []
+
+
+def test_a_model_cannot_announce_a_booking_that_still_waits_for_a_yes(ana):
+    model, streamed = Scripted(("sign_up", {"course_id": "GIT-101"}), text="You are booked!"), []
+    reply = Assistant(ana, model).say("Sign me up for GIT-101", streamed.append)
+    assert reply.text.endswith("Shall I create the request? (yes/no)")
+    assert "booked" not in reply.text + "".join(streamed)
+
+
+def test_a_policy_reaches_a_model_that_calls_no_tool(ana):
+    model = Scripted(route="none")
+    Assistant(ana, model).say("how many certification exams does the company pay for?")
+    assert "two certification exams" in model.inputs[0] and model.offered == [[]]

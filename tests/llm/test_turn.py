@@ -8,7 +8,7 @@ from scripted import Scripted, everything_held
 from support import contents
 
 from memlab import InvalidInput, ModelError, Policy
-from memlab.llm import GuardedTools, MemoryAgent
+from memlab.llm import Completion, GuardedTools, MemoryAgent, ToolCall, answer
 
 CALL = ("find_train", {"to": "York"})
 
@@ -200,3 +200,25 @@ def test_a_turn_can_be_awaited_and_its_async_tools_run_on_the_callers_loop(open_
 
     reply, loop = asyncio.run(main())
     assert reply.tool_calls[0].result["result"] == "08:47" and loops == [loop]
+
+
+@pytest.mark.parametrize(("route", "hint"), [("book: the 9:15", "needs (book)."), ("hmm", "needs.")])
+def test_with_several_tools_the_model_is_told_which_one_the_message_needs(ana, route, hint):
+    def book(time: str) -> str:
+        """Book a train."""
+        return time
+
+    model = Scripted(("book", {"time": "9:15"}), route=route)
+    MemoryAgent(ana, model, tools=[find_train, book]).say("get me on the 9:15")
+    assert hint in model.inputs[0] and model.offered[0] == ["find_train", "book"]
+
+
+def test_words_that_lead_up_to_a_call_that_never_ran_are_not_the_answer():
+    class Endless:
+        name = "endless"
+
+        def complete(self, messages, schemas, steps):
+            return Completion("<tools>", [ToolCall("1", "find_train", {})])
+
+    answered = answer(Endless(), [{"role": "user", "content": "hi"}], max_steps=2)
+    assert answered.cut_short and answered.text == ""
