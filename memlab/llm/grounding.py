@@ -121,12 +121,12 @@ def names_left_out(message: str, texts: list[str]) -> list[str]:
 
 def _missing(wanted: list[str], text: str) -> list[str]:
     """The words that carry meaning and that the text lacks, in any of their forms."""
-    spelt = (str(NUMBERS.index(word) % 11 + 2) for word in words(text) if word in NUMBERS)
-    short = tuple(word for word in words(text) if len(word) > 2)
-    dates = (name for name in CALENDAR if name.lower().startswith(short))  # "fri" says Friday
-    present = set(
-        terms(" ".join([text, *re.findall(r"\d+", text), *spelt, *dates]))
-    )  # "3x" and "three" say 3
+    said = words(text)
+    digits = re.findall(r"\d+", text)  # "3x" says 3
+    spelt = (str(NUMBERS.index(word) % 11 + 2) for word in said if word in NUMBERS)  # and so does "three"
+    starts = tuple(word for word in said if len(word) > 2)
+    dates = (name for name in CALENDAR if name.lower().startswith(starts))  # "fri" says Friday
+    present = set(terms(" ".join([text, *digits, *spelt, *dates])))
     return [word for word in wanted if (stems := terms(word)) and present.isdisjoint(stems)]
 
 

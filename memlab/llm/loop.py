@@ -64,13 +64,13 @@ def answer(
     used: list[ToolUse] = []
     while True:
         completion = _ask(model, messages, schemas, tuple(steps), on_text)
-        if not completion.calls or len(steps) + 1 == max_steps:
-            text = (
-                "" if completion.calls else completion.text.strip()
-            )  # words that lead up to a call are no answer
-            if not text and not completion.calls:  # it has nothing to add to what it said with its calls
-                text = "\n\n".join(filter(None, (step.completion.text.strip() for step in steps)))
-            return Answer(text, used, bool(completion.calls) or completion.stop == "length")
+        if not completion.calls:
+            # If it has nothing to add, the answer is what it said with its calls.
+            earlier = (step.completion.text.strip() for step in steps)
+            text = completion.text.strip() or "\n\n".join(filter(None, earlier))
+            return Answer(text, used, completion.stop == "length")
+        if len(steps) + 1 == max_steps:  # words that lead up to a call are no answer
+            return Answer("", used, True)
         uses = [_run(call, tools) for call in completion.calls]
         steps.append(Step(completion, [_fitted(use.result, room) for use in uses]))
         used += uses

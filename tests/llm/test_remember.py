@@ -84,19 +84,6 @@ def test_a_rewrite_with_the_wrong_number_goes_to_the_note_whose_words_it_kept(an
     ]
 
 
-@pytest.mark.parametrize(
-    ("message", "fact"),
-    [
-        ("got the keys on sat", "I got the keys on Saturday"),
-        ("my course starts in feb", "My course starts in February"),
-    ],
-)
-def test_a_day_or_a_month_that_was_shortened_counts_as_said(ana, message, fact):
-    assert [(m.content, m.source) for m in told(ana, (message, f"fact: {fact}")).saved] == [
-        (fact, "declared")
-    ]
-
-
 def test_a_new_employer_in_other_words_replaces_the_old_one_if_that_is_out_of_date(ana):
     ana.save("I work at Tolliver Mills", key="employer")
     message = "first week with Quillmoor done"
@@ -193,9 +180,11 @@ def test_a_question_is_no_evidence(ana, question):
         ("any decent gyms near my flat in derby?", "I live in Derby"),
         ("why does my dog keep barking", "My dog keeps barking"),
         ("whats the best way to edinburgh? i hate flying btw", "I hate flying"),
+        ("got the keys on sat", "I got the keys on Saturday"),
+        ("my course starts in feb", "My course starts in February"),
     ],
 )
-def test_a_fact_inside_a_question_is_declared(ana, message, fact):
+def test_a_fact_inside_a_question_or_with_a_shortened_date_is_declared(ana, message, fact):
     assert [(m.content, m.source) for m in told(ana, (message, f"fact: {fact}")).saved] == [
         (fact, "declared")
     ]
