@@ -13,6 +13,8 @@ from typing import Any
 from memlab.schema import NO_LABELS, Labels, Memory
 
 ERASURES = ("erased", "purged")  # "erased" because someone asked, "purged" because its time or purpose ended
+# What an event may note besides the memory's fields: the event that it was imported from, and the caller's own expiry.
+NOTES = ("origin", "own_expires_at")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +51,10 @@ def _changes(memory: Memory, event: Event) -> dict[str, Any]:
         case "replaced" | "invalidated":
             until = _typed(event.text or {}).get("valid_until", event.at)
             return {"status": event.kind, "valid_until": min(until, memory.valid_until or until)}
+        case "overruled":  # a stronger version holds the time at which it would start
+            return {"status": event.kind, "valid_until": memory.valid_from}
+        case "reinstated":  # the version that had ended it was moved or called off
+            return {"status": "active", "valid_until": None}
         case "expired":
             return {"status": event.kind}
         case "confirmed":
@@ -113,8 +119,7 @@ def _typed(values: dict[str, Any]) -> dict[str, Any]:
             return Labels(value) if value else NO_LABELS
         return tuple(value) if isinstance(value, list) else value
 
-    # An imported event also has an "origin", which is about the event and not about the memory.
-    return {name: convert(name, value) for name, value in values.items() if name != "origin"}
+    return {name: convert(name, value) for name, value in values.items() if name not in NOTES}
 
 
 # The hash chain

@@ -22,7 +22,8 @@ class View:
 
 END_OF_TIME = datetime.max.replace(tzinfo=UTC)
 Gate = Callable[[Memory, View], str | None]
-OUT_OF_DATE = {"replaced", "expired", "invalidated", "source changed"}  # the reasons that `out_of_date` gives
+# The reasons that `out_of_date` gives.
+OUT_OF_DATE = {"replaced", "overruled", "expired", "invalidated", "source changed"}
 
 
 def read_gate(memory: Memory, view: View) -> str | None:
@@ -58,9 +59,11 @@ def out_of_date(memory: Memory, view: View) -> str | None:
         return "replaced"
     if memory.expires_at is not None and memory.expires_at <= view.now:
         return "expired"
-    if any(view.versions.get(source) != version for source, version in memory.sources.items()):
-        return "source changed"
-    return None
+    return "source changed" if source_changed(memory, view) else None
+
+
+def source_changed(memory: Memory, view: View) -> bool:
+    return any(view.versions.get(source) != version for source, version in memory.sources.items())
 
 
 def too_early(memory: Memory, view: View) -> str | None:

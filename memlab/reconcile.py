@@ -1,25 +1,30 @@
-"""What a new claim does to the memories that are already there.
+"""What a new claim does to the memories that are already there: it repeats, replaces, disputes or extends them.
 
-The memories with one key and one scope are versions of one fact, such as where Ana lives. They form a timeline:
-each is true from its `valid_from` until the next one starts. For example:
-
-    2020 Paris | 2024 Bristol | 2027 Lima
-
-A claim dated 2022 ends Paris in 2022, and is itself ended by Bristol in 2024. But most claims have no date of their
-own and no future version, so they simply end the current one. Read `strength` and `outcome` first: they cover that.
-
-Two tests come from gate.py: `out_of_date` (replaced, expired or invalidated) and `too_early` (not true yet).
+Read `outcome` first. `plan` finds its arguments by trying the claim on the fact's timeline (timeline.py).
 """
 
+import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
 from memlab._support.text import normalise
 from memlab.errors import Refused
-from memlab.gate import View, out_of_date, too_early
-from memlab.schema import Candidate, Memory
+from memlab.gate import END_OF_TIME, View, out_of_date, source_changed, too_early
+from memlab.schema import NO_LABELS, Candidate, Memory
+from memlab.timeline import (
+    Span,
+    end_of,
+    independent_equals,
+    is_bygone,
+    is_weaker,
+    is_withdrawn,
+    last_spans,
+    open_to_change,
+    strength,
+)
 
 
 class Plan(NamedTuple):
@@ -27,17 +32,8 @@ class Plan(NamedTuple):
 
     outcome: str  # created, confirmed, replaced, disputed, or "earlier": the claim only joins the history
     repeat: Memory | None = None  # the memory that already says it; if there is none, a new one is made
-    retire: Sequence[Memory] = ()  # the versions that end where the claim starts
     dispute: Sequence[Memory] = ()  # the memories that it disagrees with
-    successor: Memory | None = None  # the version that ends the claim, if one is known already
-    until: datetime | None = None  # and when
-
-
-def strength(source: str, type: str) -> int:
-    """Systems of record know best, except about what a person wants."""
-    if type in ("preference", "goal"):
-        return ("inferred", "document", "system", "declared").index(source)
-    return ("inferred", "document", "declared", "system").index(source)
+    spans: Sequence[Span] = ()  # how each version ends, once the new one is among them
 
 
 def outcome(new: Candidate, rivals: Sequence[Memory], repeat: Memory | None, on_conflict: str = "ask") -> str:
@@ -51,7 +47,7 @@ def outcome(new: Candidate, rivals: Sequence[Memory], repeat: Memory | None, on_
                 f"A weaker source ({new.source}) cannot replace a stronger one ({old.source}). "
                 f"If memory {old.id} is wrong, dispute it."
             )
-    if on_conflict == "ask" and any(_independent_equals(new, old) for old in rivals):
+    if on_conflict == "ask" and any(independent_equals(new, old) for old in rivals):
         return "disputed"
     if rivals:
         return "replaced"
@@ -60,108 +56,166 @@ def outcome(new: Candidate, rivals: Sequence[Memory], repeat: Memory | None, on_
 
 def plan(
     new: Candidate,
+    id: str,
     existing: Sequence[Memory],
     view: View,
     on_conflict: str = "ask",
     target: Memory | None = None,
 ) -> Plan:
-    """`existing` are the memories in the claim's scope that share its key or its text.
+    """`existing` are the memories in the claim's scope that share its key or its text. `id` is the one it would get.
 
     In an update, `target` is the one among them that the caller asked to replace.
     """
-    versions = [old for old in existing if old is target or _same_fact(new, old, view)]
-    before, successor, until = _place_on_timeline(new, versions, view, target)
-
-    # With a date, only the version with that very date can be repeated: Ana may have moved away and come back.
-    repeatable = [old for old in versions if old.valid_from == new.valid_from] if new.valid_from else before
-    repeatable = [old for old in repeatable if not out_of_date(old, view) or _is_history(old, new, view)]
-    # A memory outside the timeline has no end, so it can stand only for a claim that has none.
-    if not successor:
-        outside = (old for old in existing if old not in versions and None in (old.key, new.key))
-        repeatable += [old for old in outside if not out_of_date(old, view)]
-    usable = (old for old in repeatable if old is not target and not _marks_as_sensitive(new, old))
-    repeat = next((old for old in usable if repeats(new, old, view)), None)
+    draft = _as_version(new, id, view, may_dispute=on_conflict == "ask" and not target)
+    versions = [old for old in existing if old.key == new.key and (new.key or _is_lineage(old, target))]
+    repeat = None if target else repeated(new, existing, view)
     if repeat and out_of_date(repeat, view):
         return Plan("confirmed", repeat)  # the history has it already
 
-    lapsed = [old for old in before if out_of_date(old, view)]
-    rivals = [old for old in before if old not in lapsed and old is not repeat]
-    result = outcome(new, rivals, repeat, "newer" if target else on_conflict)
-    if result == "disputed" and all(normalise(old.content) == normalise(new.content) for old in rivals):
-        result = "replaced"  # the sources agree, and differ only in the date
-    if until and until <= view.now and not repeat:
-        return Plan("earlier", retire=before, successor=successor, until=until)
-    if result == "replaced":
-        absorbed = [repeat] if repeat and absorbs(new, repeat) else []
-        return Plan(result, retire=[*absorbed, *lapsed, *rivals], successor=successor, until=until)
-    return Plan(result, repeat, retire=lapsed, dispute=rivals, successor=successor, until=until)
+    displaced = _displaced(new, draft, existing, view, target)
+    spans = _try_out(draft, versions, displaced, view)
+    own, others = spans.get(id), [span for span in spans.values() if span.version.id != id]
+    dispute = [span.version for span in others if own and _overlap(span, own)]
+    current = {old.id for old in existing if not out_of_date(old, view) and end_of(old) > draft.valid_from}
+    rivals = [span.version for span in others if span.by is draft and span.version.id in current]
+    rivals += [own.by] if own and own.by and own.overruled else []
+    rivals += [target] if target else []
+    rivals = [old for old in (*rivals, *dispute) if not repeat or old.id != repeat.id]
+
+    result = outcome(new, rivals, repeat, "ask" if dispute else "newer")
+    if repeat and result != "replaced":
+        return Plan(result, repeat, dispute)
+    is_over = own.until and own.until <= view.now if own else versions and not target
+    return Plan("earlier" if is_over else result, None, dispute, [*spans.values()])
 
 
-def _same_fact(new: Candidate, old: Memory, view: View) -> bool:
-    """A shared key makes two claims versions of one fact. So does saving a text again to mark it sensitive."""
-    if old.key is not None:
-        return old.key == new.key
-    return _marks_as_sensitive(new, old) and repeats(new, old, view)
+def _is_lineage(old: Memory, target: Memory | None) -> bool:
+    """Without a key, only an update has a timeline: that of its target and the versions that ended before."""
+    return target is not None and (old is target or old.valid_until is not None)
+
+
+def _as_version(new: Candidate, id: str, view: View, may_dispute: bool) -> Memory:
+    """The claim as the newest version, for the timeline to place."""
+    dates = dict.fromkeys(("created_at", "updated_at", "verified_at"), view.now)
+    version = Memory(id, view.user_id, new.type, new.content, new.source, 1, **dates)  # type: ignore[arg-type]
+    return replace(
+        version,
+        valid_from=new.valid_from or view.now,
+        expires_at=new.expires_at,
+        position=sys.maxsize,
+        sources=new.sources if may_dispute else NO_LABELS,
+        disputed=may_dispute,
+    )
+
+
+def _displaced(
+    new: Candidate, draft: Memory, existing: Sequence[Memory], view: View, target: Memory | None
+) -> list[Span]:
+    """The memories that the claim ends whatever their place on the timeline."""
+
+    def gives_way(old: Memory) -> bool:
+        if old.key is None:  # the same words, which now get a key, a type or a mark of being sensitive
+            adds = new.key or old.type != new.type or _marks_as_sensitive(new, old)
+            absorbed = (
+                adds and not is_weaker(new, old) and not is_bygone(draft) and not too_early(draft, view)
+            )
+            return repeats(new, old, view) and bool(absorbed or _marks_as_sensitive(new, old))
+        is_ahead = old.verified_at > view.now and not too_early(old, view)  # another machine's clock was
+        return old.key == new.key and is_ahead and not new.valid_from
+
+    found = [old for old in existing if old is not target and gives_way(old)]
+    spans = [Span(old, old.valid_from, draft.valid_from, draft) for old in found]
+    if target:  # a correction leaves the old version no time at all
+        says_the_same = normalise(new.content) == normalise(target.content) or target.type == "episode"
+        corrects = too_early(target, view) or (new.valid_from and says_the_same)
+        spans.append(Span(target, target.valid_from, (target if corrects else draft).valid_from, draft))
+    return spans
+
+
+def _try_out(draft: Memory, versions: Sequence[Memory], displaced: list[Span], view: View) -> dict[str, Span]:
+    """How each version would end with the draft among them, by id."""
+    forced = {span.version.id: span for span in displaced}
+    # An update that makes the present version expire does not bring back the one before.
+    gone = [old for old in versions if old.id in forced and is_bygone(draft) and not too_early(old, view)]
+    tried = [
+        replace(old, valid_until=forced[old.id].until) if old.id in forced else old
+        for old in reopened(versions, open_to_change([old for old in versions if old not in gone]), view)
+    ]
+    spans = last_spans([*tried, draft])
+    for id, span in forced.items():
+        found = spans.get(id)
+        spans[id] = found if found and found.until and found.until < (span.until or END_OF_TIME) else span
+    return spans
+
+
+def reopened(versions: Collection[Memory], ids: Collection[str], view: View) -> list[Memory]:
+    """The versions as the timeline must see them afresh: those with these `ids` lose the end that it gave them."""
+
+    def afresh(old: Memory) -> Memory:
+        until: datetime | None = None if old.id in ids else old.valid_until
+        if source_changed(old, view) and not is_withdrawn(old):  # as the next sweep will find it
+            return replace(
+                old, valid_until=old.valid_until or view.now, status="invalidated", sources=NO_LABELS
+            )
+        return old if until == old.valid_until else replace(old, valid_until=until)
+
+    return [*map(afresh, versions)]
+
+
+def _overlap(one: Span, other: Span) -> bool:
+    return max(one.start, other.start) < min(one.until or END_OF_TIME, other.until or END_OF_TIME)
+
+
+def repeated(new: Candidate, existing: Sequence[Memory], view: View) -> Memory | None:
+    """The memory that already says what the claim says, for the same time."""
+    has_versions = any(new.key and old.key == new.key for old in existing)
+
+    def is_for_the_same_time(old: Memory) -> bool:
+        lapse = out_of_date(old, view)
+        if new.expires_at and new.expires_at <= max(view.now, new.valid_from or view.now):
+            return (old.valid_from, old.expires_at) == (new.valid_from, new.expires_at)
+        if (
+            not new.key or old.key != new.key
+        ):  # it is outside the fact's timeline, and joins only an empty one
+            return None in (old.key, new.key) and not lapse and not has_versions
+        if not new.valid_from:
+            return not lapse and not too_early(old, view)
+        # With a date, only the version with that very date is repeated: Ana may have moved away and come back.
+        is_history = lapse == "replaced" and not is_withdrawn(old) and not _is_stronger(new, old)
+        return old.valid_from == new.valid_from and (not lapse or is_history)
+
+    def tells_more(old: Memory) -> bool:
+        return _marks_as_sensitive(new, old) or (
+            new.type not in (old.type, "fact") and not is_weaker(new, old)
+        )
+
+    same = (old for old in existing if repeats(new, old, view) and not tells_more(old))
+    return next(filter(is_for_the_same_time, same), None)
+
+
+def repeats(new: Candidate, old: Memory, view: View) -> bool:
+    """The same words say the same thing, except as an episode on another day, or as a skill and then as a goal."""
+    if "episode" in (new.type, old.type):
+        days = {
+            when.astimezone(view.timezone).date() for when in (old.valid_from, new.valid_from or view.now)
+        }
+        same_kind = new.type == old.type and len(days) == 1
+    else:
+        same_kind = new.type == old.type or "fact" in (new.type, old.type)
+    return same_kind and normalise(new.content) == normalise(old.content) and serves(old, new)
 
 
 def _marks_as_sensitive(new: Candidate, old: Memory) -> bool:
     return bool(set(new.sensitive) - set(old.sensitive))
 
 
-def _is_history(old: Memory, new: Candidate, view: View) -> bool:
-    """Whether a dated claim is about a version that has since been replaced."""
-    return new.valid_from is not None and out_of_date(old, view) == "replaced"
-
-
-def _place_on_timeline(
-    new: Candidate, versions: Sequence[Memory], view: View, target: Memory | None
-) -> tuple[list[Memory], Memory | None, datetime | None]:
-    """The versions that the claim cuts short, the version that will end the claim, and when it does."""
-    start = new.valid_from or view.now
-    takes_over: dict[Memory, datetime] = {}
-    for old in versions:
-        never_true = old.valid_until is not None and old.valid_until <= old.valid_from
-        # An update, or a claim with no date, is about the present. Only a future version can come after it.
-        can_follow = too_early(old, view) or (new.valid_from and not target)
-        # It may have begun, or been stated again, after the claim starts.
-        dates = [date for date in (old.valid_from, old.date) if date > start]
-        if dates and can_follow and not never_true and old is not target:
-            takes_over[old] = dates[0]
-    before = [old for old in versions if old not in takes_over and _lasts_until(old, start)]
-    successor = min(takes_over, key=lambda old: takes_over[old], default=None)
-    return before, successor, takes_over[successor] if successor else None
-
-
-def _lasts_until(old: Memory, start: datetime) -> bool:
-    """Whether no other version has taken over from `old` by then."""
-    if old.valid_until is None or old.status == "invalidated":
-        return True
-    return start < old.valid_until and (old.status != "replaced" or old.valid_from <= start)
-
-
-def repeats(new: Candidate, old: Memory, view: View) -> bool:
-    """The same words say the same thing, except that an episode on another day is another episode."""
-    days = {when.astimezone(view.timezone).date() for when in (old.valid_from, new.valid_from or view.now)}
-    same_occasion = "episode" not in (new.type, old.type) or (new.type == old.type and len(days) == 1)
-    same_words = normalise(new.content) == normalise(old.content)
-    return same_words and same_occasion and serves(old, new)
-
-
-def _independent_equals(new: Candidate, old: Memory) -> bool:
-    """Whether the two claims come from different named sources that are equally strong."""
-    named = bool(new.sources and old.sources)
-    return named and new.source == old.source and new.sources.keys().isdisjoint(old.sources)
+def _is_stronger(new: Candidate, old: Memory) -> bool:
+    return strength(new.source, old.type) > strength(old.source, old.type)
 
 
 def serves(old: Memory, new: Candidate) -> bool:
     """Whether `old` may be used for every purpose that `new` is meant for."""
     return not old.purposes or (bool(new.purposes) and set(new.purposes) <= set(old.purposes))
-
-
-def absorbs(new: Candidate, twin: Memory) -> bool:
-    """Whether a new version makes `twin`, which has the same text, unnecessary: no key or strength is lost."""
-    as_strong = strength(new.source, twin.type) >= strength(twin.source, twin.type)
-    return as_strong and twin.key in (None, new.key)
 
 
 def habit(choices: Sequence[str], needed: int = 3) -> str | None:

@@ -82,7 +82,7 @@ class Memory:
     sources: Labels = Labels()
     details: Labels = Labels()
     replaces: str | None = None  # the id of the version before
-    status: str = "active"  # or replaced, expired, invalidated
+    status: str = "active"  # or replaced, overruled, expired, invalidated
     disputed: bool = False
     # The restricted memories that hide it: itself, or one that it derives from.
     restricted_by: tuple[str, ...] = ()
@@ -125,7 +125,7 @@ class Memory:
         doubts = {
             # A guess or a summary counts as derived, whether or not it has `derived_from`.
             "derived": self.source == "inferred",
-            "disputed": self.disputed and self.status != "replaced",  # a new version ends a dispute
+            "disputed": self.disputed and self.status not in ("replaced", "overruled"),  # that ends a dispute
             "due for review": self.due_for_review,
         }
         return tuple(mark for mark, applies in doubts.items() if applies)

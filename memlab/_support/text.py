@@ -32,8 +32,9 @@ def fold(text: str) -> str:
 
 
 def normalise(text: str) -> str:
-    """Two texts are a repeat when this makes them equal. Accents count: "año" is not "ano"."""
-    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    """Two texts are a repeat when this makes them equal. Closing punctuation does not count, and accents do."""
+    plain = " ".join(unicodedata.normalize("NFC", text).casefold().split())
+    return plain.lstrip("¡¿").rstrip(" .!?…,;:。！？") or plain
 
 
 def unescape(text: str) -> str:

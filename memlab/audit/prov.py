@@ -13,7 +13,7 @@ from memlab.errors import InvalidInput
 from memlab.store.export_file import FORMAT
 
 Json = dict[str, Any]
-ENDINGS = ("replaced", "expired", "invalidated", "erased", "purged")
+ENDINGS = ("replaced", "overruled", "expired", "invalidated", "erased", "purged")
 ATTRIBUTES = ("type", "source", "confidence", "key", "state")
 VALID_TIME = ("valid_from", "valid_until")
 

@@ -9,6 +9,7 @@ A memory under legal hold stays. Its erasure is noted, and `release` carries it 
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Any
 
 from memlab._support import display
@@ -16,12 +17,13 @@ from memlab.events import Event
 from memlab.gate import out_of_date, too_early
 from memlab.policy import Agent
 from memlab.schema import SUMMARY, Labels, Memory, jsonable
-from memlab.store import lifecycle
+from memlab.store import facts
 from memlab.store.access import Access
 from memlab.store.copies import Copies, find_copies, under_hold
 from memlab.store.journal import Journal
 from memlab.store.sql import links, log, memories, messages, records
 from memlab.store.sql.transaction import Tx
+from memlab.timeline import is_withdrawn
 
 
 @dataclass(frozen=True)
@@ -61,19 +63,28 @@ def forget(access: Access, id: str, asked_in: str | None = None) -> Receipt:
 
 
 def _earlier_versions(access: Access, tx: Tx, memory: Memory) -> list[str]:
+    """Those that `history` lists before it."""
+    earlier = _listed_before(tx, memory)
     twins = memories.with_fingerprint(tx, memory.fingerprint)
     view = access.gate_view(tx, twins)
-    lapsed_and_said_again = [  # these are earlier versions too, although no key ties them to this one
-        each.id
-        for each in twins
-        if (each.key, each.scope, each.purposes) == (None, memory.scope, memory.purposes)
-        and each.position < memory.position
-        and out_of_date(each, view) not in (None, "replaced")
-    ]
-    earlier = memories.several(tx, links.earlier(tx, [memory.id, *lapsed_and_said_again], "replaced"))
-    if too_early(memory, view):  # it never took over, so forgetting it leaves the present and the past alone
-        earlier = [each for each in earlier if too_early(each, view) and each.status != "active"]
+    if too_early(memory, view):  # it never took over, so only the versions that it corrected go with it
+        corrected = takewhile(is_withdrawn, reversed(earlier))
+        return [each.id for each in corrected if each.status == "replaced" and access.reaches(each)]
+    for (
+        each
+    ) in twins:  # one that lapsed and was said again is earlier too, although no key ties it to this one
+        same_place = (each.key, each.scope, each.purposes) == (None, memory.scope, memory.purposes)
+        if (
+            same_place
+            and each.position < memory.position
+            and out_of_date(each, view) not in (None, "replaced")
+        ):
+            earlier += [each, *_listed_before(tx, each)]
     return [each.id for each in earlier if access.reaches(each)]
+
+
+def _listed_before(tx: Tx, memory: Memory) -> list[Memory]:
+    return list(takewhile(lambda each: each.id != memory.id, facts.history(tx, memory)))
 
 
 def forget_all(access: Access) -> Receipt:
@@ -181,10 +192,12 @@ def erase(
     links.add(tx, [(link.memory_id, "spared", link.target) for link in holds])
     spared = {link.target for link in holds}
 
-    for memory in sorted(gone, key=lambda memory: memory.valid_from):
-        if memory.status == "active":
-            lifecycle.move_end_before(journal, memory, memory.valid_until)
+    # Erasing a future version calls it off. One that has started leaves a gap, which no other version fills.
+    started = {memory.id for memory in gone if memory.valid_from <= max(journal.now, memory.created_at)}
+    called_off = [facts.versions(tx, memory) for memory in gone if memory.id not in started]
     journal.erase([memory.id for memory in gone], kind)
+    for versions in called_off:
+        facts.settle(journal, [each for each in versions if each.id not in started])
     blanked, removed = messages.blank(tx, copies.messages - spared), records.remove_tasks(tx, copies.tasks)
     journal.left_bytes |= bool(blanked or removed)
     return Receipt([m.id for m in gone], [m.id for m in held], blanked, removed, held_messages=len(spared))

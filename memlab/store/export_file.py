@@ -22,7 +22,17 @@ FORMAT = "memlab-export-1"
 MAX_BYTES = 100_000_000  # in a file, or in the body of a request
 MAX_ROWS = 200_000  # in each list of an export
 HOLDS = ("held", "released", "erasure_deferred")
-CHANGES = ("confirmed", "labelled", "disputed", "restricted", "unrestricted", "replaced", "end_set")
+CHANGES = (
+    "confirmed",
+    "labelled",
+    "disputed",
+    "restricted",
+    "unrestricted",
+    "replaced",
+    "end_set",
+    "overruled",
+    "reinstated",
+)
 ABOUT_A_MEMORY = ("saved", *CHANGES, *HOLDS, "expired", "invalidated", *events.ERASURES)
 ABOUT_NO_MEMORY = ("consented", "consent_withdrawn", "history_read", "reasons_erased", "imported")
 FIXED = {"content", "type", "sensitive", "scope", "purposes", "replaces", "message_id"}  # once it is saved
@@ -43,6 +53,7 @@ class Data(TypedDict, total=False):
     source: Label
     confidence: float
     expires_at: Instant | None
+    own_expires_at: Instant | None
     review_at: Instant | None
     verified_at: Moment
     derived_from: list[Id]

@@ -11,14 +11,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
-from memlab import events, reconcile
+from memlab import events, reconcile, timeline
 from memlab.embedding import Vectors
 from memlab.errors import InvalidInput, Locked, NotFound, Refused
 from memlab.events import Event
-from memlab.gate import set_aside
+from memlab.gate import out_of_date, set_aside
 from memlab.policy import labels_of
 from memlab.schema import Candidate, Labels, Memory, Message
-from memlab.store import export_file, lifecycle, saving
+from memlab.store import export_file, facts, lifecycle, periods, saving
 from memlab.store.access import Access
 from memlab.store.export_file import MessageRow, TaskRow
 from memlab.store.import_plan import ImportPlan, origin
@@ -120,6 +120,13 @@ class _Writer:
         for id in self.added if plan.log else ():
             with _naming("memories", numbers[id], id):
                 self._reconcile(self.access.load(self.tx, plan.ids[id]), from_file)
+        touched = {
+            plan.ids[each.memory_id] for each in plan.events if plan.log and each.memory_id in plan.rows
+        }
+        for memory in {(m.key, m.scope): m for m in memories.several(self.tx, touched) if m.key}.values():
+            versions = facts.versions(self.tx, memory)
+            if {each.id for each in versions} - from_file:
+                facts.settle(self.journal, versions)
 
     def _add_messages_and_tasks(self, step: Callable[[], None]) -> None:
         plan, file = self.plan, self.plan.file
@@ -167,7 +174,7 @@ class _Writer:
         if not self.access.reaches(memory):
             raise Refused("It has a scope or a purpose that this actor does not reach.")
         claim = saving.with_categories(self.screen, claim, decision)
-        return saving.with_limits(self.access, claim, decision, event.at)
+        return periods.with_limits(self.access.policy, claim, decision, event.at)
 
     def _create(self, claim: Candidate, data: dict[str, Any], event: Event) -> None:
         access, old_id = self.access, event.memory_id or ""
@@ -181,22 +188,25 @@ class _Writer:
             self.screen.encrypted_texts.add(claim.content, memory)
 
     def _reconcile(self, stored: Memory, from_file: set[str]) -> None:
-        """Put an imported memory in its place among those that were here, as a save with its date would."""
+        """Compare an imported memory with those that were here: they may repeat it, or disagree with it."""
         access, journal, memory = self.access, self.journal, self.access.vault.opened(stored)
         claim = _claim(memory)
-        existing = saving.existing_for(access, self.tx, claim, None)
-        here = [each for each in existing if each.id not in from_file]
-        on_conflict = access.policy.on_conflict if memory.status == "active" else "newer"
-        try:
-            plan = reconcile.plan(claim, here, access.gate_view(self.tx, here), on_conflict)
-        except Refused:  # its source is too weak to replace the version that is here, so it joins the history
-            stronger = max(here, key=lambda each: (each.key == memory.key, each.valid_from))
-            plan = reconcile.Plan("earlier", successor=stronger, until=memory.valid_from)
-        lifecycle.carry_out(journal, plan, memory, memory.valid_from, ())
-        if plan.repeat and memory.status == "active":  # both stores knew it, and one copy is enough
-            keep_imported = set_aside(memory) or (memory.key and not plan.repeat.key)
-            kept, other = (memory, plan.repeat) if keep_imported else (plan.repeat, memory)
-            journal.change(other.id, "replaced", by=kept.id)
+        here = [
+            each for each in saving.existing_for(access, self.tx, claim, None) if each.id not in from_file
+        ]
+        view = access.gate_view(self.tx, [memory, *here])
+        if memory.status != "active":
+            return
+        current = [each for each in here if not out_of_date(each, view)]
+        if twin := reconcile.repeated(claim, current, view):  # both stores knew it, and one copy is enough
+            keep_imported = set_aside(memory) or (memory.key and not twin.key)
+            kept, other = (memory, twin) if keep_imported else (twin, memory)
+            journal.change(other.id, "replaced", {"valid_until": other.valid_from}, by=kept.id)
+        elif access.policy.on_conflict == "ask" and memory.key:
+            for each in current:
+                if each.key == memory.key and timeline.in_dispute(replace(memory, disputed=True), each):
+                    memory = lifecycle.mark_disputed(journal, memory)
+                    lifecycle.mark_disputed(journal, each)
 
     def _add_message(self, row: MessageRow) -> None:
         """If this store has a conversation with the same id, the message goes at its end."""

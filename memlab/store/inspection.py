@@ -3,18 +3,20 @@
 It does not ask the read gate, so it also shows what is replaced, restricted or expired. Never give it to a model.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, replace
 from datetime import datetime
 from itertools import chain, islice
 from typing import Any
 
+from memlab import timeline
 from memlab._support import inputs
 from memlab.events import Event, replay
 from memlab.gate import View, out_of_date, set_aside, too_early
 from memlab.schema import Memory, jsonable
-from memlab.store import usage
-from memlab.store.access import Access, not_found
+from memlab.store import facts, usage
+from memlab.store.access import Access, marked, not_found
 from memlab.store.export_file import FORMAT
 from memlab.store.messages_shown import inspectable
 from memlab.store.sql import links, log, memories, messages, records
@@ -28,13 +30,8 @@ def all_versions(access: Access, after: int = 0, limit: int | None = None) -> li
 
 
 def history(access: Access, id: str) -> list[Memory]:
-    """The versions in the order in which they were true. If nobody dated any, that is the order of saving."""
     with access.reading("inspect") as tx:
-        latest = links.later(tx, [access.load(tx, id).id], "replaced")
-        found = _shown(access, memories.several(tx, links.earlier(tx, latest, "replaced")), access.now())
-    if any(each.valid_from != each.created_at for each in found):
-        found.sort(key=lambda each: min(each.valid_from, each.valid_until or each.valid_from))
-    return found
+        return _shown(access, facts.history(tx, access.load(tx, id)), access.now())
 
 
 def as_of(access: Access, when: datetime) -> list[Memory]:
@@ -53,7 +50,7 @@ def _replaced_by_then(logged: list[Event], when: datetime) -> set[str]:
     """The versions that had been replaced by then. Dates alone can miss one, if a clock was set back."""
     ids: set[str] = set()
     # These end on a date of their own.
-    timed = {event.memory_id for event in logged if event.kind == "end_set"}
+    timed = {event.memory_id for event in logged if event.kind in ("end_set", "overruled", "reinstated")}
     for event in reversed(logged):
         if event.kind == "saved" and (event.at <= when or event.memory_id in ids):
             ids |= {event.data["replaces"]} - timed
@@ -63,20 +60,14 @@ def _replaced_by_then(logged: list[Event], when: datetime) -> set[str]:
 def true_at(access: Access, when: datetime) -> list[Memory]:
     """What was true at that instant, going by all that the store knows today."""
     with access.reading("inspect") as tx:
-        started = [
-            each for each in memories.everything(tx) if each.valid_from <= when and not set_aside(each)
-        ]
-        versions = _versions_at(tx, started, when)
-    lasting = [
-        each for each in started if all(when < end for end in (each.valid_until, each.expires_at) if end)
-    ]
-    true = [each for each in lasting if when < each.created_at or each.sources.within(versions)]
-    # Two versions can overlap, when one was stated again after the other began. The later start is then the truth.
-    latest = {(each.key, each.scope): each for each in sorted(true, key=lambda each: each.valid_from)}
-    unrivalled = [
-        each for each in true if not each.key or each.disputed or latest[each.key, each.scope] is each
-    ]
-    return _shown(access, unrivalled, access.now())
+        by_fact = defaultdict(list)
+        for each in map(access.vault.opened, memories.everything(tx)):
+            by_fact[each.key or (each.id,), each.scope].append(each)
+        true = [each for versions in by_fact.values() for each in timeline.true_at(versions, when)]
+        sources = _versions_at(tx, true, when)
+    backed = [each for each in true if when < each.created_at or each.sources.within(sources)]
+    shown = [marked(each, access.now()) for each in backed if access.reaches(each) and not set_aside(each)]
+    return sorted(shown, key=lambda each: each.position)
 
 
 def _versions_at(tx: Tx, found: Iterable[Memory], when: datetime) -> dict[str, Any]:

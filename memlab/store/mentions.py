@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from memlab._support.text import normalise
 from memlab.errors import NotFound
 from memlab.schema import Memory, Message
-from memlab.store import lifecycle
+from memlab.store import facts
 from memlab.store.access import Access
 from memlab.store.journal import Journal
 from memlab.store.screen import Screen, categories_of
@@ -40,7 +40,7 @@ def protect(access: Access, journal: Journal, screen: Screen, id: str, categorie
     """Retire the summaries that quote a message, and encrypt or mask it if it reveals new `categories`."""
     tx = journal.tx
     summaries = memories.several(tx, links.summaries_of(tx, [id]))
-    lifecycle.invalidate_with_derived(journal, summaries)
+    facts.invalidate_with_derived(journal, summaries)
 
     stored = messages.get(tx, id)
     if stored and stored.content and categories - set(stored.sensitive):

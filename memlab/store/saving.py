@@ -7,7 +7,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 from memlab import reconcile
@@ -15,17 +15,19 @@ from memlab._support.text import normalise
 from memlab.embedding import Vectors, mismatch, signature
 from memlab.errors import Refused
 from memlab.events import sha256
-from memlab.gate import END_OF_TIME, out_of_date
-from memlab.policy import Decision, labels_of, under_consent
+from memlab.gate import out_of_date
+from memlab.policy import Decision, labels_of
 from memlab.schema import Candidate, Labels, Memory
-from memlab.store import lifecycle, mentions, recall
+from memlab.store import facts, lifecycle, mentions, recall
 from memlab.store.access import Access
 from memlab.store.arguments import naming_row
 from memlab.store.journal import Journal
+from memlab.store.periods import earliest, with_limits
 from memlab.store.screen import OFF_THE_RECORD, Screen
 from memlab.store.sql import log, memories, records
 from memlab.store.sql.database import set_setting, setting
 from memlab.store.sql.transaction import Tx
+from memlab.timeline import strength
 
 EMBEDDER = "embedder"  # the setting that names the model of the stored vectors
 # The fields that the log keeps for ever, and those that are erased with the content.
@@ -75,28 +77,36 @@ def admit(
     decision: Decision,
     vector: Vectors,
     target: Memory | None = None,
+    at_most: datetime | None = None,
 ) -> tuple[Memory, str]:
     """Store a candidate that `judge` has passed. Returns the memory as it is stored, and the outcome.
 
-    In an update, `target` is the version to replace.
+    In an update, `target` is the version to replace. `at_most` shortens the life that the policy would give.
     """
-    tx = journal.tx
+    tx, asked = journal.tx, new.expires_at
     parents = [recall.editable(access, tx, id) for id in new.derived_from]
     new = _inherit(with_categories(screen, new, decision), parents)
-    new = with_limits(access, new, decision, journal.now)
+    own_expiry = (
+        asked if new.source == "inferred" else new.expires_at
+    )  # a confirmed guess outlives its origins
+    new = with_limits(access.policy, new, decision, journal.now)
+    new = replace(new, expires_at=earliest(new.expires_at, at_most)) if at_most else new
     _check(access, tx, screen, new)
 
     existing = existing_for(access, tx, new, target)
     view = replace(access.gate_view(tx, existing), now=journal.now)
-    plan = reconcile.plan(new, existing, view, access.policy.on_conflict, target)
+    plan = reconcile.plan(new, journal.next_id(), existing, view, access.policy.on_conflict, target)
+    if plan.repeat:
+        memory = _repeat(journal, plan.repeat, new, own_expiry)
+    else:
+        memory = _create(access, journal, new, vector, plan, own_expiry)
+    memory = _carry_out(journal, plan, memory, existing, parents)
 
-    memory = (
-        _repeat(journal, plan.repeat, new) if plan.repeat else _create(access, journal, new, vector, plan)
-    )
-    memory = lifecycle.carry_out(journal, plan, memory, new.valid_from or journal.now, parents)
     if new.sensitive:
         screen.encrypted_texts.add(new.content, memory)
-        mentions.remove_unencrypted_twins(access, journal, screen, memory, new.content, plan.retire)
+        mentions.remove_unencrypted_twins(
+            access, journal, screen, memory, new.content, _ended(plan, memory.id)
+        )
     if new.message_id:
         mentions.tie(access, journal, screen, [memory], "stated", new.message_id)
     return memory, plan.outcome
@@ -123,23 +133,35 @@ def _inherit(new: Candidate, parents: Sequence[Memory]) -> Candidate:
             scope=Labels(sorted((new.scope | parent.scope).items())),
             purposes=shared,
             sources=Labels(parent.sources | new.sources),
-            expires_at=_earliest(new.expires_at, parent.expires_at),
+            expires_at=earliest(new.expires_at, parent.expires_at),
             sensitive=tuple(sorted({*new.sensitive, *parent.sensitive})),
         )
     return new
 
 
-def with_limits(access: Access, new: Candidate, decision: Decision, now: datetime) -> Candidate:
-    """Apply the gate's confidence and dates. A caller may shorten a memory's life, but not lengthen it."""
-    confidence = next(each for each in (decision.confidence, new.confidence, 1.0) if each is not None)
-    retention = decision.retention
-    if new.sensitive and not decision.categories:  # the gate did not see that it is sensitive
-        retention = under_consent(retention, new.type, access.policy)
-    # A future fact's periods count from its day, but consent's from today.
-    start = max(now, new.valid_from or now)
-    expires_at = _earliest(new.expires_at, _after(now if new.sensitive else start, retention))
-    review_at = new.review_at or _after(start, decision.review)
-    return replace(new, confidence=float(confidence), expires_at=expires_at, review_at=review_at)
+def _carry_out(
+    journal: Journal, plan: reconcile.Plan, memory: Memory, existing: list[Memory], parents: list[Memory]
+) -> Memory:
+    """Do to the other memories what the plan says. Returns this one as it then stands."""
+    if not existing and not parents:
+        return memory
+    for each in [*plan.dispute, memory] if plan.dispute else []:
+        lifecycle.mark_disputed(journal, each)
+    if plan.repeat:  # it may now be stronger, or last longer
+        facts.settle(journal, [old for old in existing if old.key and old.key == memory.key])
+    else:
+        facts.record(journal, plan.spans)
+    [memory] = memories.several(journal.tx, [memory.id])
+    end = earliest(memory.valid_until, *(parent.valid_until for parent in parents))
+    if end != memory.valid_until and not plan.repeat:  # what it derives from stops being true on a known date
+        return journal.change(memory.id, "end_set", {"valid_until": end})
+    return memory
+
+
+def _ended(plan: reconcile.Plan, id: str) -> list[Memory]:
+    """The memories that the one with this id takes over from, with the one that it replaces last."""
+    spans = [span for span in plan.spans if span.by and span.by.id == id]
+    return [span.version for span in sorted(spans, key=lambda span: (not span.overruled, span.start))]
 
 
 def _check(access: Access, tx: Tx, screen: Screen, new: Candidate) -> None:
@@ -157,25 +179,30 @@ def _check(access: Access, tx: Tx, screen: Screen, new: Candidate) -> None:
 
 def existing_for(access: Access, tx: Tx, new: Candidate, target: Memory | None) -> list[Memory]:
     """The memories in the candidate's scope that share its key or its text, decrypted."""
-    # A claim with a date may belong in the history, so it is compared with every version.
-    found = memories.versions(tx, new.key) if new.key and new.valid_from else []
-    found += memories.with_key_or_text(tx, new.key, fingerprint_of(access, tx, new))
+    found = memories.with_key_or_text(tx, new.key, _fingerprints(access, tx, new))
     if new.sensitive:  # the same text may have been saved before anyone knew that it is sensitive
-        found += memories.with_key_or_text(tx, None, fingerprint_of(access, tx, replace(new, sensitive=())))
+        found += memories.with_key_or_text(tx, None, _fingerprints(access, tx, replace(new, sensitive=())))
+    # The usual claim follows the present version, so it is not worth loading a long history for it.
+    is_usual = all(each.key == new.key and each.verified_at <= access.now() for each in found)
+    if new.key and (new.valid_from or not is_usual):
+        found += memories.versions(tx, new.key)
     by_id = {each.id: access.vault.opened(each) for each in found if each.scope == new.scope}
     view = access.gate_view(tx, by_id.values())
     for each in list(by_id.values()):
         if not access.reaches(replace(each, scope=Labels())):  # it was kept for another purpose
-            if new.key and each.key == new.key and not out_of_date(each, view):
+            if not new.key or each.key != new.key:
+                del by_id[each.id]
+            elif not out_of_date(each, view):
                 raise Refused("Not saved: its key is in use for a purpose that this actor does not have.")
-            del by_id[each.id]
+    if target and not target.key:
+        by_id |= {each.id: access.vault.opened(each) for each in facts.versions(tx, target)}
     return list((by_id | ({target.id: target} if target else {})).values())
 
 
-def _repeat(journal: Journal, old: Memory, new: Candidate) -> Memory:
+def _repeat(journal: Journal, old: Memory, new: Candidate, own_expiry: datetime | None) -> Memory:
     """Add what a repeat brings to the memory that it repeats. A weaker source can add only a key and details."""
     # Above 0 if the new source is stronger. Then it also sets the expiry, and may remove it.
-    gain = reconcile.strength(new.source, old.type) - reconcile.strength(old.source, old.type)
+    gain = strength(new.source, old.type) - strength(old.source, old.type)
     brought: dict[str, Any] = {"key": old.key or new.key, "details": new.details | old.details}
     if gain >= 0:
         brought |= {"details": old.details | new.details, "sources": old.sources | new.sources}
@@ -193,17 +220,26 @@ def _repeat(journal: Journal, old: Memory, new: Candidate) -> Memory:
     }
     if new.valid_from:  # it says that the claim was true then, and nothing about today
         renewed |= {"verified_at": old.verified_at, "review_at": old.review_at}
-        renewed |= {} if gain else {"expires_at": _earliest(new.expires_at, old.expires_at)}
+        renewed |= {} if gain else {"expires_at": earliest(new.expires_at, old.expires_at)}
+    if renewed["expires_at"] == old.expires_at and not own_expiry:
+        del renewed["expires_at"]
+    else:
+        renewed["own_expires_at"] = own_expiry
     if parents := [id for id in new.derived_from if id not in (old.id, *old.derived_from)]:
         renewed["derived_from"] = [*old.derived_from, *parents]
     return journal.change(old.id, "confirmed", text, **renewed)
 
 
 def _create(
-    access: Access, journal: Journal, new: Candidate, vector: Vectors, plan: reconcile.Plan
+    access: Access,
+    journal: Journal,
+    new: Candidate,
+    vector: Vectors,
+    plan: reconcile.Plan,
+    own_expiry: datetime | None,
 ) -> Memory:
-    data = {name: getattr(new, name) for name in LOGGED}
-    data["replaces"] = plan.retire[-1].id if plan.retire else None
+    data = {name: getattr(new, name) for name in LOGGED} | {"own_expires_at": own_expiry}
+    data["replaces"] = next((old.id for old in reversed(_ended(plan, journal.next_id()))), None)
     text = {name: getattr(new, name) for name in ERASABLE}
     if new.valid_from:
         text["valid_from"] = new.valid_from
@@ -216,14 +252,19 @@ def write(
     """Log a new memory, whether saved or imported. If it is sensitive, its content and vector are encrypted."""
     tx, vault, id = journal.tx, access.vault, journal.next_id()
     content = vault.seal_text(tx, new.content, id) if new.sensitive else new.content
-    text |= {"content": content, "fingerprint": fingerprint_of(access, tx, new)}
+    text |= {"content": content, "fingerprint": _fingerprints(access, tx, new)[0]}
     numbers = vault.stored_vector(tx, vector, id, bool(new.sensitive))
     return journal.create(data, text, numbers, access.parts.embedder.name)
 
 
-def fingerprint_of(access: Access, tx: Tx, new: Candidate) -> str:
-    text = normalise(new.content)
-    return access.vault.fingerprint(tx, text) if new.sensitive else sha256(tx.user_id, text)[:32]
+def _fingerprints(access: Access, tx: Tx, new: Candidate) -> list[str]:
+    """The first is the text's own. The others find it in formats 0001 and 0002, where closing punctuation counted."""
+    plain, typed = normalise(new.content), " ".join(new.content.casefold().split())
+    texts = dict.fromkeys([plain, typed, f"{plain}.", f"{plain}!"])
+    return [
+        access.vault.fingerprint(tx, each) if new.sensitive else sha256(tx.user_id, each)[:32]
+        for each in texts
+    ]
 
 
 def check_embedder(access: Access, journal: Journal, vectors: Vectors) -> None:
@@ -234,11 +275,3 @@ def check_embedder(access: Access, journal: Journal, vectors: Vectors) -> None:
         theirs = setting(journal.tx, EMBEDDER)
     if theirs != ours:
         raise mismatch(access.parts.database.name, str(theirs), ours)
-
-
-def _after(start: datetime, period: timedelta | None) -> datetime | None:
-    return None if period is None else start + min(period, END_OF_TIME - start)
-
-
-def _earliest(*instants: datetime | None) -> datetime | None:
-    return min(filter(None, instants), default=None)

@@ -5,7 +5,7 @@ from collections import Counter
 from memlab.embedding import embed, signature
 from memlab.errors import Locked
 from memlab.gate import out_of_date
-from memlab.store import erasure, lifecycle, usage
+from memlab.store import erasure, facts, usage
 from memlab.store.access import Access, Parts
 from memlab.store.copies import under_hold
 from memlab.store.journal import Journal
@@ -46,9 +46,9 @@ def _log_lapses(access: Access, journal: Journal) -> Counter[str]:
     for link in links.out_of(journal.tx, overtaken, ["replaced"]):
         old = memories.get(journal.tx, link.memory_id)  # the day has come on which a later version takes over
         if old and old.status == "active":
-            lifecycle.supersede(journal, old, link.target, journal.now)
+            facts.supersede(journal, old, link.target, journal.now)
     outdated = [memory for memory in active if out_of_date(memory, view) == "source changed"]
-    invalidated = lifecycle.invalidate_with_derived(journal, outdated, "its source has changed")
+    invalidated = facts.invalidate_with_derived(journal, outdated, "its source has changed")
     return Counter(expired=len(expired), invalidated=len(invalidated))
 
 

@@ -15,7 +15,7 @@ from memlab.store.sql import log
 from memlab.store.sql.tables import SETTINGS, metadata
 from memlab.store.sql.transaction import Tx
 
-FORMATS = ("0001", "0002")  # one for each migration
+FORMATS = ("0001", "0002", "0003")  # one for each migration
 REVISION = FORMATS[-1]
 MIGRATIONS = Path(__file__).parent / "migrations"
 VERSION_TABLE = "memlab_version"

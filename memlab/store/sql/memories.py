@@ -17,12 +17,12 @@ _ALL = sa.select(MEMORIES).where(mine(MEMORIES))
 _ONE = _ALL.where(MEMORIES.c.id == sa.bindparam("id"))
 _ACTIVE = _ALL.where(MEMORIES.c.status == "active")
 _ENCRYPTED = _ALL.where(IS_SENSITIVE)
-_UNREPLACED = ("active", "expired", "invalidated")
+_UNREPLACED = ("active", "overruled", "expired", "invalidated")
 _WITH_KEY_OR_TEXT = sa.union_all(
     _ALL.where(
         MEMORIES.c.key == sa.bindparam("key"), sa.or_(*(MEMORIES.c.status == each for each in _UNREPLACED))
     ),
-    _ACTIVE.where(MEMORIES.c.fingerprint == sa.bindparam("fingerprint")),
+    _ACTIVE.where(MEMORIES.c.fingerprint.in_(sa.bindparam("fingerprints", expanding=True))),
 )
 _WITH_VECTORS = _ALL.add_columns(EMBEDDINGS.c.embedding, EMBEDDINGS.c.model).outerjoin(
     EMBEDDINGS, (EMBEDDINGS.c.user_id == MEMORIES.c.user_id) & (EMBEDDINGS.c.memory_id == MEMORIES.c.id)
@@ -103,9 +103,9 @@ def rows(tx: Tx) -> dict[str, dict[str, Any]]:
     return {row["id"]: dict(row) for row in tx.run(_ALL).mappings()}
 
 
-def with_key_or_text(tx: Tx, key: str | None, fingerprint: str = "") -> list[Memory]:
+def with_key_or_text(tx: Tx, key: str | None, fingerprints: Sequence[str] = ()) -> list[Memory]:
     """The active memories with this text, and those with this key that nothing has replaced, in any scope."""
-    found = tx.run(_WITH_KEY_OR_TEXT, key=key, fingerprint=fingerprint)
+    found = tx.run(_WITH_KEY_OR_TEXT, key=key, fingerprints=fingerprints)
     return _in_order({row.id: row for row in found}.values())
 
 

@@ -1,0 +1,113 @@
+"""Keep the rows of a fact in step with its timeline (timeline.py), so that the read gate can judge each row alone."""
+
+from collections.abc import Collection, Iterable
+from datetime import datetime
+
+from memlab import reconcile, timeline
+from memlab.gate import View
+from memlab.schema import Memory
+from memlab.store.journal import Journal
+from memlab.store.sql import links, memories, records
+from memlab.store.sql.transaction import Tx
+
+
+def versions(tx: Tx, memory: Memory) -> list[Memory]:
+    """The versions on this memory's timeline. Without a key, they are those that `update` made of each other."""
+    found = memories.versions(tx, memory.key) if memory.key else _linked(tx, [memory])
+    return [each for each in found if (each.key, each.scope) == (memory.key, memory.scope)]
+
+
+def history(tx: Tx, memory: Memory) -> list[Memory]:
+    """The versions in order, with the memories that any of them took the place of."""
+    found = {each.id: each for each in _linked(tx, versions(tx, memory))}
+    ties = [link for link in links.out_of(tx, found, ["replaced"]) if link.target in found]
+    ties.sort(key=lambda link: found[link.target].position)  # so that the newest one counts
+    return timeline.in_order(found.values(), {link.memory_id: found[link.target] for link in ties})
+
+
+def _linked(tx: Tx, start: Iterable[Memory]) -> list[Memory]:
+    latest = links.later(tx, [each.id for each in start], "replaced")
+    return memories.several(tx, links.earlier(tx, latest, "replaced"))
+
+
+def settle(journal: Journal, before: Collection[Memory]) -> None:
+    """Work the timeline out again after a change. `before` are the fact's versions as they were until then."""
+    if len(before) > 1:
+        rows = memories.several(journal.tx, [each.id for each in before])
+        ends = {(each.id, each.valid_until) for each in rows if each.status != "invalidated"}
+        untouched = {each.id for each in before if (each.id, each.valid_until) in ends}
+        sources = records.current_versions(journal.tx, {source for each in rows for source in each.sources})
+        view = View(journal.tx.user_id, journal.now, versions=sources)
+        afresh = reconcile.reopened(rows, timeline.open_to_change(before) & untouched, view)
+        record(journal, timeline.last_spans(afresh).values())
+
+
+def record(journal: Journal, spans: Collection[timeline.Span]) -> None:
+    """Log an event for each version whose row differs from its span."""
+    rows = {each.id: each for each in memories.several(journal.tx, [span.version.id for span in spans])}
+    for span in spans:
+        row, own_end = rows[span.version.id], span.version.valid_until
+        until = min(filter(None, [span.until, own_end]), default=None)
+        if span.by and span.overruled and own_end:  # it is over anyway, so nothing may reinstate it
+            supersede(journal, row, span.by.id, row.valid_from)
+        elif span.by and span.overruled:
+            if row.status != "overruled":
+                journal.change(row.id, "overruled", by=span.by.id)
+                _invalidate(journal, derived_from(journal, [row.id], span.by.id), row.id)
+        elif until != row.valid_until and (span.by or not own_end):
+            _move_end(journal, row, until, span.by)
+
+
+def _move_end(journal: Journal, row: Memory, until: datetime | None, by: Memory | None) -> None:
+    is_later = row.valid_until is not None and (until is None or until > row.valid_until)
+    if row.status == "overruled" or (row.status == "replaced" and is_later):
+        row = journal.change(row.id, "reinstated")
+    elif is_later:
+        for each in (row, *derived_from(journal, [row.id])):
+            if each.valid_until == row.valid_until and each.status in ("active", "expired"):
+                journal.change(each.id, "end_set", {"valid_until": None})
+    if by and until and row.status == "invalidated":
+        journal.change(row.id, "end_set", {"valid_until": until}, by=by.id)
+    elif by and until:
+        supersede(journal, row, by.id, until)
+
+
+def supersede(journal: Journal, old: Memory, by: str, until: datetime) -> None:
+    """End a version when the version `by` starts. What was derived from it ends too."""
+    derived = derived_from(journal, [old.id], by)
+    if old.status == "active" and until > max(journal.now, old.valid_from):  # it stays current for now
+        journal.change(old.id, "end_set", {"valid_until": until}, by=by)
+        for each in derived:
+            journal.change(each.id, "end_set", {"valid_until": min(until, each.valid_until or until)})
+    else:
+        journal.change(old.id, "replaced", None if until == journal.now else {"valid_until": until}, by=by)
+        _invalidate(journal, derived, old.id)
+
+
+def derived_from(journal: Journal, ids: Iterable[str], besides: str = "") -> list[Memory]:
+    """Everything derived from these memories, however indirectly."""
+    roots = set(ids)
+    return memories.several(journal.tx, links.later(journal.tx, roots, "derived") - roots - {besides})
+
+
+def invalidate_with_derived(journal: Journal, found: list[Memory], reason: str | None = None) -> list[Memory]:
+    changed = []
+    for memory in found:
+        affected = [*memories.several(journal.tx, [memory.id]), *derived_from(journal, [memory.id])]
+        changed += _invalidate(journal, affected, memory.id, reason)
+    return changed
+
+
+def _invalidate(
+    journal: Journal, affected: list[Memory], cause: str, reason: str | None = None
+) -> list[Memory]:
+    changed = []
+    for each in affected:
+        if each.status in ("active", "overruled"):
+            before = versions(journal.tx, each)
+            changed.append(
+                journal.change(each.id, "invalidated", {"reason": reason} if reason else None, cause=cause)
+            )
+            if any(version.valid_from > journal.now for version in before):  # the past stays as it is
+                settle(journal, before)
+    return changed

@@ -1,0 +1,49 @@
+"""When a memory expires, and when it is due for review. The write gate gives the periods, and this file the dates."""
+
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from memlab.gate import END_OF_TIME
+from memlab.policy import Decision, Policy, shortest, under_consent
+from memlab.schema import Candidate, Memory
+from memlab.store.sql import log, memories
+from memlab.store.sql.transaction import Tx
+
+
+def with_limits(policy: Policy, new: Candidate, decision: Decision, now: datetime) -> Candidate:
+    """Apply the gate's confidence and dates. A caller may shorten a memory's life, but not lengthen it."""
+    confidence = next(each for each in (decision.confidence, new.confidence, 1.0) if each is not None)
+    retention = decision.retention
+    if new.sensitive and not decision.categories:  # the gate did not see that it is sensitive
+        retention = under_consent(retention, new.type, policy)
+    # A future fact's periods count from its day, but consent's from today.
+    start = max(now, new.valid_from or now)
+    expires_at = earliest(new.expires_at, _after(now if new.sensitive else start, retention))
+    review_at = new.review_at or _after(start, decision.review)
+    if new.sensitive and retention:  # the last third of its life is for the person to renew it
+        review_at = earliest(review_at, _after(now, retention / 3 * 2))
+    return replace(new, confidence=float(confidence), expires_at=expires_at, review_at=review_at)
+
+
+def own_expiry(tx: Tx, memory: Memory, policy: Policy) -> datetime | None:
+    """The expiry that the caller chose, if any. Confirming or moving a memory changes only the policy's."""
+    dated = [event for event in log.events(tx, memory.id) if "expires_at" in event.data]
+    if "own_expires_at" in dated[-1].data:
+        chosen = dated[-1].data["own_expires_at"]
+        return datetime.fromisoformat(chosen) if chosen else None
+
+    # Formats 0001 and 0002 did not note it. So it is the caller's, unless the policy or an origin gives that very date.
+    period = shortest(policy.retention, Candidate("", memory.type, memory.source))
+    period = under_consent(period, memory.type, policy) if memory.sensitive else period
+    given = [_after(start, period) for start in (memory.valid_from, *(event.at for event in dated))]
+    if memory.source == "inferred":
+        given += [origin.expires_at for origin in memories.several(tx, memory.derived_from)]
+    return None if memory.expires_at in given else memory.expires_at
+
+
+def earliest(*instants: datetime | None) -> datetime | None:
+    return min(filter(None, instants), default=None)
+
+
+def _after(start: datetime, period: timedelta | None) -> datetime | None:
+    return None if period is None else start + min(period, END_OF_TIME - start)

@@ -1,0 +1,154 @@
+"""What is true when. The memories with one key and one scope are versions of one fact, such as where Ana lives:
+
+    2020 Paris | 2024 Bristol | 2027 Lima
+
+`timeline` takes the versions by the date on which they start, whatever the order in which they were saved. Each takes
+over from the one before, unless that one is stronger and still in force. When a version expires, the one before it
+does not come back. Read `strength` and `timeline` first. Nothing here needs a clock or a database.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from memlab._support.text import normalise
+from memlab.gate import END_OF_TIME
+from memlab.schema import Candidate, Memory
+
+
+class Span(NamedTuple):
+    """A version's turn on the timeline."""
+
+    version: Memory
+    start: datetime
+    until: datetime | None = None  # when another version takes over
+    by: Memory | None = None  # which one
+    overruled: bool = False  # `by` is stronger, so this version never gets its turn
+
+
+def strength(source: str, type: str) -> int:
+    """Systems of record know best, except about what a person wants."""
+    if type in ("preference", "goal"):
+        return ("inferred", "document", "system", "declared").index(source)
+    return ("inferred", "document", "declared", "system").index(source)
+
+
+def timeline(versions: Collection[Memory]) -> list[Span]:
+    """The spans of one fact. More than one version is true at a time only in a dispute."""
+    ended: list[Span] = []
+    current: list[Span] = []
+    for start, new in _statements(versions):
+        in_force = (span.version for span in current if end_of(span.version) > max(start, new.created_at))
+        if stronger := next((old for old in in_force if is_weaker(new, old)), None):
+            ended.append(Span(new, start, start, stronger, overruled=True))
+            continue
+        rivals = [span for span in current if in_dispute(span.version, new) and end_of(span.version) > start]
+        ended += [span._replace(until=start, by=new) for span in current if span not in rivals]
+        current = [*rivals, Span(new, start)]
+    return [*ended, *current]
+
+
+def _statements(versions: Collection[Memory]) -> list[tuple[datetime, Memory]]:
+    """The dates on which each version is said to be true: its start, and the last time that it was said again.
+
+    Of two with the very same date, the one that was saved last comes last, so it counts as a correction.
+    """
+    live = [each for each in versions if not is_withdrawn(each) and not is_bygone(each)]
+    again = [each for each in live if max(each.valid_from, each.created_at) < each.date < end_of(each)]
+    dated = [(each.valid_from, each) for each in live] + [(each.date, each) for each in again]
+    return sorted(dated, key=lambda statement: (statement[0], statement[1].position))
+
+
+def end_of(version: Memory) -> datetime:
+    return min(version.valid_until or END_OF_TIME, version.expires_at or END_OF_TIME)
+
+
+def is_weaker(new: Memory | Candidate, old: Memory) -> bool:
+    return strength(new.source, old.type) < strength(old.source, old.type)
+
+
+def is_withdrawn(version: Memory) -> bool:
+    """Whether it was corrected, overruled or called off, and so is true at no time."""
+    if version.valid_until == version.valid_from:
+        return version.status != "invalidated"
+    return version.valid_until is not None and version.valid_until < version.valid_from
+
+
+def is_bygone(version: Memory) -> bool:
+    """Whether it had expired before it started, or before it was saved. It was never current, so it ends no other."""
+    return (version.expires_at or END_OF_TIME) <= max(version.valid_from, version.created_at)
+
+
+def independent_equals(one: Memory | Candidate, other: Memory) -> bool:
+    """Whether two claims come from different named sources that are equally strong."""
+    named = bool(one.sources and other.sources)
+    return named and one.source == other.source and one.sources.keys().isdisjoint(other.sources)
+
+
+def in_dispute(one: Memory, other: Memory) -> bool:
+    marked = (one.disputed or other.disputed) and independent_equals(one, other)
+    return marked and normalise(one.content) != normalise(other.content)
+
+
+# What the store asks of a timeline
+
+
+def true_at(versions: Collection[Memory], when: datetime) -> list[Memory]:
+    """A bygone version fills its own period, and the version that it interrupted goes on after it."""
+    spans = [span for span in timeline(versions) if span.start <= when < (span.until or END_OF_TIME)]
+    bygone = [Span(each, each.valid_from) for each in versions if is_bygone(each) and each.valid_from <= when]
+    true = [span for span in (*spans, *bygone) if when < end_of(span.version)]
+    if any(span in true for span in bygone):
+        true = [
+            max(true, key=lambda s: (strength(s.version.source, s.version.type), s.start, s.version.position))
+        ]
+    return [span.version for span in true]
+
+
+def last_spans(versions: Collection[Memory]) -> dict[str, Span]:
+    """How each version ends, by id."""
+    spans = sorted(timeline(versions), key=lambda span: (not span.overruled, span.start))
+    return {span.version.id: span for span in spans}
+
+
+def open_to_change(versions: Collection[Memory]) -> set[str]:
+    """The ids of the versions whose stored `valid_until` is owed to another version, and may move if that one does.
+
+    Any other end is final. So a version does not come back when the one that replaced it is erased.
+    """
+    starting = defaultdict(list)
+    for start, version in _statements(versions):
+        starting[start].append(version)
+
+    def gave_way(old: Memory) -> bool:
+        if old.status == "overruled":
+            return bool(_overruler(old, versions))
+        if old.valid_until is None or old.status == "invalidated" or is_withdrawn(old):
+            return False
+        successors = (new for new in starting[old.valid_until] if not in_dispute(old, new))
+        return any(old.status != "replaced" or not is_weaker(new, old) for new in successors)
+
+    return {version.id for version in versions if gave_way(version)}
+
+
+def _overruler(weak: Memory, versions: Collection[Memory]) -> Memory | None:
+    holders = (each for each in versions if each.valid_from <= weak.valid_from < end_of(each))
+    return next((each for each in holders if is_weaker(weak, each) and not is_bygone(each)), None)
+
+
+def in_order(versions: Collection[Memory], displaced_by: Mapping[str, Memory]) -> list[Memory]:
+    """By their start. A withdrawn version has no start to go by, so it stands just before the one that displaced it."""
+    beside = {each.id: _overruler(each, versions) or each for each in versions if each.status == "overruled"}
+    for each in sorted(versions, key=lambda each: -each.position):
+        other = displaced_by.get(each.id, each) if is_withdrawn(each) else each
+        beside.setdefault(each.id, beside.get(other.id, other))
+    return sorted(
+        versions,
+        key=lambda each: (
+            beside[each.id].valid_from,
+            beside[each.id].position,
+            beside[each.id] is each,
+            each.position,
+        ),
+    )
