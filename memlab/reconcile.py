@@ -115,7 +115,7 @@ def _displaced(
 
     def gives_way(old: Memory) -> bool:
         if old.key is None:  # the same words, which now get a key, a type or a mark of being sensitive
-            adds = new.key or old.type != new.type or _marks_as_sensitive(new, old)
+            adds = new.key or new.type not in (old.type, "fact") or _marks_as_sensitive(new, old)
             absorbed = (
                 adds and not is_weaker(new, old) and not is_bygone(draft) and not too_early(draft, view)
             )

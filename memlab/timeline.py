@@ -39,11 +39,13 @@ def timeline(versions: Collection[Memory]) -> list[Span]:
     ended: list[Span] = []
     current: list[Span] = []
     for start, new in _statements(versions):
-        in_force = (span.version for span in current if end_of(span.version) > max(start, new.created_at))
-        if stronger := next((old for old in in_force if is_weaker(new, old)), None):
+        holders = [span.version for span in current if end_of(span.version) > start]
+        if stronger := next(
+            (old for old in holders if is_weaker(new, old) and _lapse(old) > new.created_at), None
+        ):
             ended.append(Span(new, start, start, stronger, overruled=True))
             continue
-        rivals = [span for span in current if in_dispute(span.version, new) and end_of(span.version) > start]
+        rivals = [span for span in current if span.version in holders and in_dispute(span.version, new)]
         ended += [span._replace(until=start, by=new) for span in current if span not in rivals]
         current = [*rivals, Span(new, start)]
     return [*ended, *current]
@@ -62,6 +64,11 @@ def _statements(versions: Collection[Memory]) -> list[tuple[datetime, Memory]]:
 
 def end_of(version: Memory) -> datetime:
     return min(version.valid_until or END_OF_TIME, version.expires_at or END_OF_TIME)
+
+
+def _lapse(version: Memory) -> datetime:
+    """When it expires or was invalidated. It does not stand in the way of a claim that is saved after that."""
+    return end_of(version) if version.status == "invalidated" else version.expires_at or END_OF_TIME
 
 
 def is_weaker(new: Memory | Candidate, old: Memory) -> bool:
@@ -138,17 +145,15 @@ def _overruler(weak: Memory, versions: Collection[Memory]) -> Memory | None:
 
 
 def in_order(versions: Collection[Memory], displaced_by: Mapping[str, Memory]) -> list[Memory]:
-    """By their start. A withdrawn version has no start to go by, so it stands just before the one that displaced it."""
+    """By the start of their last turn. A withdrawn version had none, and stands before the one that displaced it."""
+    starts = {version.id: start for start, version in _statements(versions)}
     beside = {each.id: _overruler(each, versions) or each for each in versions if each.status == "overruled"}
     for each in sorted(versions, key=lambda each: -each.position):
         other = displaced_by.get(each.id, each) if is_withdrawn(each) else each
         beside.setdefault(each.id, beside.get(other.id, other))
-    return sorted(
-        versions,
-        key=lambda each: (
-            beside[each.id].valid_from,
-            beside[each.id].position,
-            beside[each.id] is each,
-            each.position,
-        ),
-    )
+
+    def place(version: Memory) -> tuple[datetime, int, bool, int]:
+        other = beside[version.id]
+        return starts.get(other.id, other.valid_from), other.position, other is version, version.position
+
+    return sorted(versions, key=place)

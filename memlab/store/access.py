@@ -21,6 +21,7 @@ from memlab.schema import PERSON, Candidate, Labels, Memory
 from memlab.store.arguments import as_candidate
 from memlab.store.index_cache import IndexCache
 from memlab.store.journal import Journal
+from memlab.store.periods import earliest, last_third
 from memlab.store.sql import memories, records
 from memlab.store.sql.database import Database
 from memlab.store.sql.transaction import Tx
@@ -197,7 +198,10 @@ class Access:
 
 
 def marked(memory: Memory, now: datetime) -> Memory:
-    due = memory.review_at is not None and memory.review_at <= now and memory.status == "active"
+    review_at = memory.review_at
+    if memory.sensitive and memory.expires_at:  # formats 0001 and 0002 gave it no date for review
+        review_at = earliest(review_at, last_third(memory.verified_at, memory.expires_at))
+    due = review_at is not None and review_at <= now and memory.status == "active"
     return replace(memory, due_for_review=True) if due else memory
 
 

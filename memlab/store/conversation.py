@@ -17,7 +17,8 @@ from memlab.schema import SUMMARY, Memory, Message
 from memlab.sensitive import PERSONAL
 from memlab.store import mentions, recall, saving, turns
 from memlab.store.access import Access
-from memlab.store.messages_shown import inspectable, is_retained, visible
+from memlab.store.messages_shown import inspectable, is_retained, retained_until, visible
+from memlab.store.periods import earliest
 from memlab.store.screen import OFF_THE_RECORD, Screen, categories_of
 from memlab.store.sql import links, log, memories, messages
 from memlab.store.sql.transaction import Tx
@@ -67,9 +68,10 @@ class Conversation:
             number = messages.last_number(tx, self.id) + 1
             id = short_id(access.user_id, self.id, number, journal.now.isoformat())
             found = memories.several(tx, used)
-            if any(log.events(tx, missing, ERASURES) for missing in used - {memory.id for memory in found}):
-                content = ""  # it rests on a memory that was erased while it was being written
-            elif role != "user" and self._is_off_the_record(tx, number - 1):
+            answered = self._answered(tx, role, number)
+            if answered == "" or any(log.events(tx, id, ERASURES) for id in used - {m.id for m in found}):
+                content = ""  # what it answers or rests on was erased while it was being written
+            elif answered == OFF_THE_RECORD:
                 content = OFF_THE_RECORD  # a reply would give away what it answers
             message = Message(
                 id, self.id, number, role, content, at or journal.now, access.scope, access.purpose
@@ -83,8 +85,12 @@ class Conversation:
                 self._summarise(number - LAG - BLOCK + 1)
         return access.vault.opened_message(message)
 
-    def _is_off_the_record(self, tx: Tx, number: int) -> bool:
-        return any(each.content == OFF_THE_RECORD for each in messages.numbered(tx, self.id, number, number))
+    def _answered(self, tx: Tx, role: str, number: int) -> str | None:
+        """The stored text of the message that this one replies to, if it is a reply."""
+        for last in messages.numbered(tx, self.id, number - 1, number - 1) if role != "user" else ():
+            awaits_a_reply = last.role in ("user", "tool") and is_retained(self._access, last)
+            return last.content if awaits_a_reply or last.content else None
+        return None
 
     def link(self, message_id: str, memory_ids: Iterable[str], kind: str = "used") -> None:
         """Record that a message stated, used or asked about these memories, so that erasure reaches it."""
@@ -149,6 +155,7 @@ class Conversation:
         details = {"conversation": self.id, "messages": f"{first}-{first + BLOCK - 1}"}
         given = {"content": text, "type": SUMMARY, "source": "inferred", "key": key, "details": details}
         summary = access.candidate(given | {"sensitive": categories})
+        lasts_until = earliest(*(retained_until(access, message) for message in said))  # it quotes them
         with suppress(Refused):
             decision, vectors = saving.judge(access, summary), access.embed([text])
             with access.writing("write") as journal:
@@ -156,7 +163,13 @@ class Conversation:
                 if self._unremembered(tx, first) == said:  # otherwise a message was erased meanwhile
                     saving.check_embedder(access, journal, vectors)
                     memory, outcome = saving.admit(
-                        access, journal, Screen(access, tx), summary, decision, vectors[0]
+                        access,
+                        journal,
+                        Screen(access, tx),
+                        summary,
+                        decision,
+                        vectors[0],
+                        at_most=lasts_until,
                     )
                     links.add(tx, [(memory.id, "summarised", message.id) for message in said])
                     return replace(access.result(tx, memory), outcome=outcome)

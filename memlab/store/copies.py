@@ -7,19 +7,25 @@ Starting from some memories, it reaches:
 - the messages, tasks and summaries that repeat their text, if the actor who erases can reach them,
 - and the summaries of any of those messages.
 
-It cannot reach a paraphrase in a message that was never linked to the memory.
+An erasure on request also reaches whatever holds a trace of them (traces.py), a message that repeats the one that
+stated them, and the replies to any message that it blanks. So it does not depend on the links.
 """
 
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
+from typing import Any
 
-from memlab.schema import SUMMARY, Memory
+from memlab._support.text import normalise, words
+from memlab.schema import SUMMARY, Memory, Message
 from memlab.store.access import Access
 from memlab.store.quotes import Quotes
 from memlab.store.sql import links, memories, messages, records
 from memlab.store.sql.transaction import Tx
 from memlab.store.summaries import quotable
+from memlab.store.traces import Traces
+from memlab.store.turns import as_turns
 
 
 @dataclass
@@ -35,6 +41,9 @@ def find_copies(access: Access, tx: Tx, ids: set[str], copies: Copies, purge: bo
     A purge is narrower than an erasure on request, because nobody asked for the text to go. It spares a derived
     memory that someone has since declared or confirmed, and a quotation that was written for another purpose.
     """
+    stored = messages.dated(tx) if ids or copies.messages else []
+    said = [access.vault.opened_message(each) for each in stored if access.reaches_record(each)]
+    copies.messages |= set() if purge else replies(said, copies.messages)
     while ids := (ids | links.summaries_of(tx, copies.messages)) - copies.memories.keys():
         reached = memories.several(tx, links.later(tx, ids, "derived") - copies.memories.keys())
         new = [each for each in reached if not purge or each.id in ids or each.source == "inferred"]
@@ -44,33 +53,54 @@ def find_copies(access: Access, tx: Tx, ids: set[str], copies: Copies, purge: bo
         erasable = [memory for memory in new if not memory.held]  # a held memory keeps its copies for now
         for link in links.out_of(tx, [memory.id for memory in erasable], [*links.MENTIONS, "task"]):
             (copies.tasks if link.kind == "task" else copies.messages).add(link.target)
-        ids = _add_quotations(access, tx, erasable, copies, purge)
+        ids = _add_quotations(access, tx, erasable, said, copies, purge)
 
 
-def _add_quotations(access: Access, tx: Tx, erased: list[Memory], copies: Copies, purge: bool) -> set[str]:
-    """Add the messages and tasks that repeat an erased text. Returns the ids of the summaries that do."""
+def _add_quotations(
+    access: Access, tx: Tx, erased: list[Memory], said: list[Message], copies: Copies, purge: bool
+) -> set[str]:
+    """Add the messages and tasks that hold an erased text. Returns the ids of the summaries that do."""
+    readable = [each for each in map(access.vault.opened, erased) if not each.locked]
     whole, in_parts = Quotes(), Quotes()  # a summary quotes sentence by sentence
-    for memory in (each for each in map(access.vault.opened, erased) if not each.locked):
+    for memory in readable:
         whole.add(memory.content, memory)
         for part in [memory.content] if memory.type == SUMMARY else quotable(memory.content):
             in_parts.add(part, memory)
-    if not whole:
-        return set()
+    claims = [] if purge else [memory for memory in readable if memory.type != SUMMARY]
+    others = (each for each in memories.active(tx) if each.id not in copies.memories and each.type != SUMMARY)
+    kept = [access.user_id, *(access.vault.opened(each).content for each in others)] if claims else []
+    traces, statements = Traces([memory.content for memory in claims], kept), _statements(tx, claims, said)
 
     def is_copy(quotes: Quotes, text: str, purposes: Sequence[str | None]) -> bool:
         """`purposes` are those that the text was written for."""
         other = set(purposes) - {None} if purge else set()
-        return any(not memory.purposes or other <= set(memory.purposes) for memory in quotes.found_in(text))
+        quoted = any(not memory.purposes or other <= set(memory.purposes) for memory in quotes.found_in(text))
+        return quoted or traces.found_in(text) or normalise(text) in statements
 
-    unlinked = (each for each in messages.dated(tx) if each.id not in copies.messages)
-    for message in map(access.vault.opened_message, filter(access.reaches_record, unlinked)):
-        if is_copy(whole, message.content, [message.purpose]):
-            copies.messages.add(message.id)
+    unlinked = [each for each in said if each.id not in copies.messages]
+    copies.messages |= {each.id for each in unlinked if is_copy(whole, each.content, [each.purpose])}
+    copies.messages |= set() if purge else replies(said, copies.messages)
     for task in filter(access.reaches_record, records.tasks(tx)):
         if is_copy(whole, json.dumps(task.state, ensure_ascii=False), [task.purpose]):
             copies.tasks.add(task.id)
     summaries = map(access.vault.opened, filter(access.reaches, memories.everything(tx, [SUMMARY])))
     return {each.id for each in summaries if is_copy(in_parts, each.content, each.purposes)}
+
+
+def _statements(tx: Tx, claims: list[Memory], said: list[Message]) -> set[str]:
+    """The words in which the person stated these memories. A bare "Yes" may answer any question, so it is left out."""
+    ids = {link.target for link in links.out_of(tx, [memory.id for memory in claims], ["stated"])}
+    return {normalise(each.content) for each in said if each.id in ids and len(words(each.content)) > 2}
+
+
+def replies(said: Sequence[Any], ids: set[str]) -> set[str]:
+    """The reply to each of these messages of the person's, with its tool results. It often repeats what it answers."""
+    found = set()
+    for asked, *rest in as_turns(sorted(said, key=lambda each: (each.conversation_id, each.number))):
+        if asked.id in ids and asked.role == "user":
+            tools = len([*takewhile(lambda each: each.role == "tool", rest)])
+            found |= {each.id for each in rest[: tools + 1]}
+    return found
 
 
 def under_hold(tx: Tx, message_ids: Iterable[str]) -> list[links.Link]:

@@ -48,6 +48,8 @@ def record(journal: Journal, spans: Collection[timeline.Span]) -> None:
     for span in spans:
         row, own_end = rows[span.version.id], span.version.valid_until
         until = min(filter(None, [span.until, own_end]), default=None)
+        if row.status == "invalidated":  # it keeps the date of that, which the timeline will need again
+            continue
         if span.by and span.overruled and own_end:  # it is over anyway, so nothing may reinstate it
             supersede(journal, row, span.by.id, row.valid_from)
         elif span.by and span.overruled:
@@ -66,9 +68,7 @@ def _move_end(journal: Journal, row: Memory, until: datetime | None, by: Memory 
         for each in (row, *derived_from(journal, [row.id])):
             if each.valid_until == row.valid_until and each.status in ("active", "expired"):
                 journal.change(each.id, "end_set", {"valid_until": None})
-    if by and until and row.status == "invalidated":
-        journal.change(row.id, "end_set", {"valid_until": until}, by=by.id)
-    elif by and until:
+    if by and until:
         supersede(journal, row, by.id, until)
 
 

@@ -11,10 +11,12 @@ from typing import Any
 
 from memlab.events import ERASURES, Event, short_id
 from memlab.schema import SUMMARY, Memory
+from memlab.store.copies import replies
 from memlab.store.export_file import HOLDS, Export, TaskRow
 from memlab.store.quotes import Quotes
 from memlab.store.sql import links, log, memories, messages, records
 from memlab.store.sql.transaction import Tx
+from memlab.store.traces import Traces
 
 
 def origin(event: Event) -> str:
@@ -58,7 +60,7 @@ class ImportPlan:
     def _follow_erasures(self, known: Collection[str]) -> None:
         """A newer export may hold new copies of an erased memory: messages, summaries and derived memories."""
         self.copies: set[str] = set()  # the ids of such messages and tasks
-        self._quotes, found, file = Quotes(), set(self.erased), self.file
+        self._quotes, self._traces, found, file = Quotes(), Traces([]), set(self.erased), self.file
         new = [memory for memory in self.rows.values() if memory.id not in known]
         while found:
             self.erased |= found
@@ -66,13 +68,20 @@ class ImportPlan:
                 self._quotes.add(self.rows[id].content, self.rows[id])
             tied = (link for link in file.links if link.memory_id in found and link.kind != "summarised")
             self.copies |= {link.target for link in tied}
-            self.copies |= {row.id for row in file.messages if self._quotes.found_in(row.content)}
+            claims = (self.rows[id] for id in self.erased if self.rows[id].type != SUMMARY)
+            kept = (m.content for m in self.rows.values() if m.id not in self.erased and m.type != SUMMARY)
+            self._traces = Traces([memory.content for memory in claims], [file.user_id, *kept])
+            self.copies |= {row.id for row in file.messages if self._holds_erased_text(row.content)}
+            self.copies |= replies(file.messages, self.copies)
             summarising = (link for link in file.links if link.kind == "summarised")
             summaries = {link.memory_id for link in summarising if link.target in self.copies}
             found = {each.id for each in new if each.id in summaries or self._is_copy(each)} - self.erased
 
+    def _holds_erased_text(self, text: str) -> bool:
+        return bool(self._quotes.found_in(text)) or self._traces.found_in(text)
+
     def _is_copy(self, memory: Memory) -> bool:
-        quotes_one = memory.type == SUMMARY and self._quotes.found_in(memory.content)
+        quotes_one = memory.type == SUMMARY and self._holds_erased_text(memory.content)
         return bool(quotes_one or self.erased.intersection(memory.derived_from))
 
     def _find_messages(self, tx: Tx, began_here: set[str]) -> None:
@@ -96,7 +105,9 @@ class ImportPlan:
                 self.messages.add(row.id)
 
     def _is_new_task(self, tx: Tx, task: TaskRow) -> bool:
-        is_copy = task.id in self.copies or self._quotes.found_in(json.dumps(task.state, ensure_ascii=False))
+        is_copy = task.id in self.copies or self._holds_erased_text(
+            json.dumps(task.state, ensure_ascii=False)
+        )
         return not (is_copy or self._key("task", task.id) in self._had_records or records.tasks(tx, task.id))
 
     def record_keys(self) -> list[str]:

@@ -2,11 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from datetime import datetime
 
 from memlab.gate import OUT_OF_DATE
 from memlab.schema import Message
 from memlab.store import recall
 from memlab.store.access import Access
+from memlab.store.periods import after, earliest
 from memlab.store.sql import links, memories
 from memlab.store.sql.transaction import Tx
 
@@ -40,8 +42,13 @@ def inspectable(access: Access, tx: Tx, said: Sequence[Message]) -> list[Message
     return [access.vault.opened_message(message) for message in reached if message.id not in hidden]
 
 
-def is_retained(access: Access, message: Message) -> bool:
-    """Whether the message is within its retention. An encrypted one always has a limit, as all consented data does."""
+def retained_until(access: Access, message: Message) -> datetime | None:
+    """The end of its retention. An encrypted message always has one, as all consented data does."""
     policy = access.policy
     periods = [policy.message_retention, policy.consented_retention if message.sensitive else None]
-    return all(access.now() - message.created_at < period for period in periods if period is not None)
+    return earliest(*(after(message.created_at, period) for period in periods))
+
+
+def is_retained(access: Access, message: Message) -> bool:
+    until = retained_until(access, message)
+    return until is None or access.now() < until

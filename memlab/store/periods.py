@@ -18,11 +18,16 @@ def with_limits(policy: Policy, new: Candidate, decision: Decision, now: datetim
         retention = under_consent(retention, new.type, policy)
     # A future fact's periods count from its day, but consent's from today.
     start = max(now, new.valid_from or now)
-    expires_at = earliest(new.expires_at, _after(now if new.sensitive else start, retention))
-    review_at = new.review_at or _after(start, decision.review)
-    if new.sensitive and retention:  # the last third of its life is for the person to renew it
-        review_at = earliest(review_at, _after(now, retention / 3 * 2))
+    expires_at = earliest(new.expires_at, after(now if new.sensitive else start, retention))
+    review_at = new.review_at or after(start, decision.review)
+    if new.sensitive and expires_at:
+        review_at = earliest(review_at, last_third(now, expires_at))
     return replace(new, confidence=float(confidence), expires_at=expires_at, review_at=review_at)
+
+
+def last_third(since: datetime, until: datetime) -> datetime:
+    """A consented memory is due for review from then on, so that the person can renew it before it expires."""
+    return until - (until - since) / 3
 
 
 def own_expiry(tx: Tx, memory: Memory, policy: Policy) -> datetime | None:
@@ -35,7 +40,7 @@ def own_expiry(tx: Tx, memory: Memory, policy: Policy) -> datetime | None:
     # Formats 0001 and 0002 did not note it. So it is the caller's, unless the policy or an origin gives that very date.
     period = shortest(policy.retention, Candidate("", memory.type, memory.source))
     period = under_consent(period, memory.type, policy) if memory.sensitive else period
-    given = [_after(start, period) for start in (memory.valid_from, *(event.at for event in dated))]
+    given = [after(start, period) for start in (memory.valid_from, *(event.at for event in dated))]
     if memory.source == "inferred":
         given += [origin.expires_at for origin in memories.several(tx, memory.derived_from)]
     return None if memory.expires_at in given else memory.expires_at
@@ -45,5 +50,5 @@ def earliest(*instants: datetime | None) -> datetime | None:
     return min(filter(None, instants), default=None)
 
 
-def _after(start: datetime, period: timedelta | None) -> datetime | None:
+def after(start: datetime, period: timedelta | None) -> datetime | None:
     return None if period is None else start + min(period, END_OF_TIME - start)

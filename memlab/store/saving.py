@@ -183,7 +183,10 @@ def existing_for(access: Access, tx: Tx, new: Candidate, target: Memory | None) 
     if new.sensitive:  # the same text may have been saved before anyone knew that it is sensitive
         found += memories.with_key_or_text(tx, None, _fingerprints(access, tx, replace(new, sensitive=())))
     # The usual claim follows the present version, so it is not worth loading a long history for it.
-    is_usual = all(each.key == new.key and each.verified_at <= access.now() for each in found)
+    now = access.now()
+    is_usual = all(
+        (each.key, each.status) == (new.key, "active") and each.verified_at <= now for each in found
+    )
     if new.key and (new.valid_from or not is_usual):
         found += memories.versions(tx, new.key)
     by_id = {each.id: access.vault.opened(each) for each in found if each.scope == new.scope}

@@ -32,7 +32,7 @@ def search(access: Access, query: str, k: int, besides: Collection[str] = ()) ->
     with access.reading("read") as tx:
         said = messages.latest(tx, access.now() - access.policy.offered_for, SEARCHED)
         shown = {each.id: each for each in visible(access, tx, said) if each.id not in besides}
-    turns = [kept for turn in _turns(said) if (kept := [shown[m.id] for m in turn if m.id in shown])]
+    turns = [kept for turn in as_turns(said) if (kept := [shown[m.id] for m in turn if m.id in shown])]
     if len(turns) <= LATEST:
         return turns
     texts = ["\n".join(message.content for message in turn) for turn in turns]
@@ -64,7 +64,7 @@ def _vectors(access: Access, texts: list[str], rows: list[int]) -> Vectors:
         return np.array([known[keys[row]] for row in rows])
 
 
-def _turns(said: Sequence[Message]) -> list[Turn]:
+def as_turns(said: Sequence[Message]) -> list[Turn]:
     turns: list[Turn] = []
     last: dict[str, Turn] = {}  # by conversation
     for message in said:

@@ -5,6 +5,7 @@ from collections import Counter
 from memlab.embedding import embed, signature
 from memlab.errors import Locked
 from memlab.gate import out_of_date
+from memlab.schema import Message
 from memlab.store import erasure, facts, usage
 from memlab.store.access import Access, Parts
 from memlab.store.copies import under_hold
@@ -26,7 +27,11 @@ def sweep(access: Access) -> Counter[str]:
             until = now - policy.purge_after
             due = [m.id for m in memories.everything(tx) if m.expires_at and m.expires_at <= until]
             done["purged"] = len(erasure.erase(access, journal, due, "purged").erased)
-        done["messages"] = _drop_old_messages(access, journal)
+        old = [message for message in messages.dated(tx) if not is_retained(access, message)]
+        quoting = memories.several(tx, links.summaries_of(tx, [message.id for message in old]))
+        unconfirmed = [summary.id for summary in quoting if summary.source == "inferred"]
+        done["purged"] += len(erasure.erase(access, journal, unconfirmed, "purged").erased)
+        done["messages"] = _drop_old_messages(journal, old)
         stale = [task.id for task in records.tasks(tx) if is_stale(access, task.updated_at)]
         done["tasks"] = records.remove_tasks(tx, stale)
         if policy.usage_retention is not None:
@@ -52,13 +57,12 @@ def _log_lapses(access: Access, journal: Journal) -> Counter[str]:
     return Counter(expired=len(expired), invalidated=len(invalidated))
 
 
-def _drop_old_messages(access: Access, journal: Journal) -> int:
+def _drop_old_messages(journal: Journal, due: list[Message]) -> int:
     """Remove the messages that are past their retention, unless a legal hold keeps them.
 
     A conversation's last message stays, blank, so that its numbering can go on.
     """
     tx = journal.tx
-    due = [message for message in messages.dated(tx) if not is_retained(access, message)]
     spared = {link.target for link in under_hold(tx, [message.id for message in due])}
     old = [message for message in due if message.id not in spared]
     last = {id: messages.last_number(tx, id) for id in {message.conversation_id for message in old}}

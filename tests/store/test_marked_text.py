@@ -41,6 +41,7 @@ class Item:
     at: object
     quotes: "Item | None" = None  # the memory whose text it repeats, with no link to it
     states: list = field(default_factory=list)  # the memories that it is linked to
+    answers: "Item | None" = None  # the person's message that it replies to
     text: str = ""
     sensitive: bool = False
     expires: bool = False
@@ -69,13 +70,12 @@ class Run:
         return self.alive[-1]
 
     def say(self, purpose, role, text, mark="", **facts):
-        return self.keep(
-            "message",
-            self.view(purpose).conversation(f"c {purpose}").add(role, text).id,
-            purpose,
-            mark,
-            **facts,
-        )
+        talk = self.view(purpose).conversation(f"c {purpose}")
+        said = self.keep("message", talk.add(role, text).id, purpose, mark, **facts)
+        if role != "assistant":
+            reply = self.keep("message", talk.add("assistant", "Noted").id, purpose, "")
+            reply.answers = said if role == "user" else None
+        return said
 
     # Planting
 
@@ -89,7 +89,7 @@ class Run:
             "key": f"k {label}",
         }
         fields["expires_at"] = self.clock.now + DAY if facts["expires"] else None
-        said = self.say(purpose, "user", "Something in other words", sensitive=facts["sensitive"])
+        said = self.say(purpose, "user", f"In other words, {self.mark()}", sensitive=facts["sensitive"])
         id = self.view(purpose).save(text, message_id=said.id, **fields).id
         memory = self.keep("memory", id, purpose, mark, text=text, **facts)
         memory.label = label
@@ -145,6 +145,8 @@ class Run:
             its_own = item.quotes and (
                 None in (item.purpose, item.quotes.purpose) or item.purpose == item.quotes.purpose
             )
+            if item.answers in gone and not purge and in_reach:
+                gone.add(item)
             if gone.intersection(item.states) or (
                 item.quotes in gone and in_reach and (its_own or not purge)
             ):
@@ -200,7 +202,8 @@ class Run:
         self.clock.advance(days=2)
         self.store.sweep()
         self.expect(None, [memory for memory in self.of_kind("memory") if memory.expires], purge=True)
-        self.expect(None, [each for each in self.of_kind("message") if self.clock.now - each.at >= 5 * DAY])
+        old = [each for each in self.of_kind("message") if self.clock.now - each.at >= 5 * DAY]
+        self.expect(None, old, purge=True)
 
     def step(self):
         often = (

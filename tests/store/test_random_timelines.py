@@ -33,7 +33,9 @@ class Claim:
 
 def holder(claims, when):
     """The last claim to take over by then, even if it has since expired. `claims` are in the order of saving."""
-    said = [(at, each) for each in claims if each.was_ever_current for at in (each.start, each.confirmed) if at]
+    said = [
+        (at, each) for each in claims if each.was_ever_current for at in (each.start, each.confirmed) if at
+    ]
     found = None
     for at, claim in sorted(said, key=lambda pair: pair[0]):
         is_barred = found and found.strength > claim.strength and found.end > max(at, claim.saved)
@@ -64,14 +66,22 @@ class Life:
 
     def new_claim(self):
         self.texts += 1
-        start, expiry = self.chance.choice([self.clock.now, self.some_time(), self.some_time()]), self.some_time()
-        source, expiry = self.chance.choice(SOURCES), self.chance.choice([NEVER, NEVER, expiry, expiry + 15 * DAY])
+        start, expiry = (
+            self.chance.choice([self.clock.now, self.some_time(), self.some_time()]),
+            self.some_time(),
+        )
+        source, expiry = (
+            self.chance.choice(SOURCES),
+            self.chance.choice([NEVER, NEVER, expiry, expiry + 15 * DAY]),
+        )
         return Claim(f"City {self.texts}", source, start, expiry, self.clock.now)
 
     def store(self, claim):
         start = None if claim.start == self.clock.now else claim.start
         expiry = None if claim.expiry == NEVER else claim.expiry
-        return self.user.save(claim.text, key="city", source=claim.source, valid_from=start, expires_at=expiry)
+        return self.user.save(
+            claim.text, key="city", source=claim.source, valid_from=start, expires_at=expiry
+        )
 
     def add(self, claim, others, write):
         """A claim is refused exactly when it would never take over."""
@@ -144,7 +154,15 @@ def runs(backend):
 def test_the_store_agrees_with_the_model_through_every_change(plain_store, clock, backend):
     for seed in runs(backend):
         life = Life(plain_store.user(f"seed {seed}"), clock, random.Random(seed))
-        steps = [*[life.save] * 6, life.move, life.confirm, life.invalidate, life.forget, life.wait, life.wait]
+        steps = [
+            *[life.save] * 6,
+            life.move,
+            life.confirm,
+            life.invalidate,
+            life.forget,
+            life.wait,
+            life.wait,
+        ]
         for step in life.chance.choices(steps, k=14):
             clock.advance(minutes=1)
             try:

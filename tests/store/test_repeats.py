@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+import pytest
 from support import contents
 
 
@@ -61,3 +62,23 @@ def test_correcting_an_episode_keeps_its_date(ana, clock):
 def test_an_episode_does_not_repeat_a_lasting_fact(ana):
     fact = ana.save("Runs on Sundays")
     assert ana.save("Runs on Sundays", "episode").outcome == "created" and ana.get(fact.id).expires_at is None
+
+
+@pytest.mark.parametrize("key", [None, "drink"])
+def test_closing_punctuation_makes_no_second_memory(ana, key):
+    texts = ["Likes tea.", "Likes tea", "likes tea!!", "¡Likes tea!", "Likes tea…", "Likes tea。"]
+    assert [ana.save(text, key=key).outcome for text in texts] == ["created"] + ["confirmed"] * 5
+    assert [ana.save(f"Knows {name}").outcome for name in ("C", "C#", "C++")] == ["created"] * 3
+
+
+def test_the_same_words_as_another_type_are_another_memory(ana):
+    ana.save("Python", "skill")
+    assert ana.save("Python", "goal").outcome == "created" and ana.save("Python").outcome == "confirmed"
+    assert contents(ana.list(["goal"])) == contents(ana.list(["skill"])) == ["Python"]
+
+
+@pytest.mark.parametrize("key", [None, "language"])
+def test_a_plain_fact_that_is_given_a_type_is_listed_under_it(ana, key):
+    ana.save("Python", key=key)
+    ana.save("Python", "goal", key=key)
+    assert [each.type for each in ana.list()] == ["goal"]

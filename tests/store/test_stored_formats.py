@@ -7,7 +7,7 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -39,9 +39,9 @@ class Letters:
         )
 
 
-def open_store(path):
+def open_store(path, policy=None):
     options = {"key": KEY, "clock": lambda: NOW, "is_member": lambda user, team: user == "ana"}
-    return memlab.Store(path, embedder=Letters(), **options)
+    return memlab.Store(path, embedder=Letters(), policy=policy, **options)
 
 
 def everything(store):
@@ -87,13 +87,30 @@ def test_it_can_be_searched_written_and_erased(stored):
     with open_store(stored[0]) as store:
         ana = store.user("ana")
         assert ana.search("asthma")[0].memory.content == "I have asthma"
-        assert ana.save("knows  DOCKER").outcome == "confirmed"
+        assert ana.save("knows  DOCKER.").outcome == "confirmed"
+        assert ana.confirm(ana.search("asthma")[0].memory.id).expires_at == NOW + timedelta(days=180)
         gamma = ana.save("Works on Gamma", type="project", key="current_project")
         assert [each.content for each in ana.history(gamma.id)] == [
             f"Works on {p}" for p in ("Alpha", "Beta", "Gamma")
         ]
-        assert ana.forget(gamma.id).messages == 1
+        assert ana.forget(gamma.id).messages == 2  # "I work on Alpha", and the reply
         store.verify()
+
+
+@pytest.mark.parametrize("name", sorted(path.stem for path in FIXTURES.glob("*.db")))
+def test_its_exports_import_whole(name, new_location):
+    exports = json.loads((FIXTURES / f"{name}.json").read_text(encoding="utf-8"))["exports"]
+    with open_store(
+        new_location(), memlab.Policy(types=["allergy"], retention={"allergy": timedelta(days=3650)})
+    ) as store:
+        for user in (store.user("ana"), store.user("tomás"), store.user("ana").team("platform")):
+            user.import_(exports[user.id])
+            now, then = user.export(), exports[user.id]
+            assert all(
+                holds(now[part], then[part])
+                for part in ("memories", "messages", "tasks", "links", "consents")
+            )
+        assert store.verify()
 
 
 @pytest.mark.postgres

@@ -229,3 +229,108 @@ def test_two_sources_that_differ_only_in_the_date_are_in_no_dispute(store, ana):
     for name, since in (("payroll", 2020), ("register", 2022)):
         lives(ana, "Bristol", since, source="system", sources=store.sources.publish(name, 1))
     assert [each.marks for each in ana.list()] == [()]
+
+
+def on_day(user, clock, days):
+    return cities(user.true_at(clock.now + days * DAY))
+
+
+def test_a_stronger_claim_overrules_a_weaker_one_that_was_to_follow(store, ana, clock):
+    lima = ana.save("Lives in Lima", key="city", source="inferred", valid_from=clock.now + 10 * DAY)
+    paris = lives(ana, "Paris", source="system")
+    clock.advance(days=11)
+    store.sweep()
+    assert cities(ana.list()) == cities(ana.search("Lives")) == on_day(ana, clock, 0) == ["Paris"]
+    assert [(each.id, each.status) for each in ana.history(lima.id)] == [
+        (lima.id, "overruled"),
+        (paris.id, "active"),
+    ]
+
+
+def test_a_weaker_claim_may_start_after_the_stronger_one_expires(ana, clock):
+    lives(ana, "Paris", source="system", expires_at=clock.now + 5 * DAY)
+    ana.save("Lives in Lima", key="city", valid_from=clock.now + 10 * DAY)
+    assert [on_day(ana, clock, days) for days in (1, 7, 11)] == [["Paris"], [], ["Lima"]]
+
+
+def test_the_persons_word_beats_a_later_guess_that_was_saved_first(ana):
+    lives(ana, "Lima", 2024, source="inferred")
+    assert lives(ana, "Paris", 2020).outcome == "replaced"
+    assert cities(ana.list()) == cities(ana.true_at(year(2025))) == ["Paris"]
+
+
+def test_confirming_a_guess_lets_it_overrule_a_later_guess(ana, clock):
+    paris = lives(ana, "Paris", source="inferred")
+    ana.save("Lives in Lima", key="city", source="inferred", valid_from=clock.now + 10 * DAY)
+    ana.confirm(paris.id)
+    clock.advance(days=11)
+    assert cities(ana.list()) == ["Paris"]
+
+
+@pytest.mark.parametrize("city", ["Lima", "Paris"])
+@pytest.mark.parametrize(("start", "expiry"), [(10, 5), (None, -1), (-9, -3)])
+def test_a_claim_that_is_never_current_ends_nothing(store, ana, clock, city, start, expiry):
+    lives(ana, "Paris", 2020)
+    dates = {"valid_from": start and clock.now + start * DAY, "expires_at": clock.now + expiry * DAY}
+    assert ana.save(f"Lives in {city}", key="city", **dates).outcome == "earlier"
+    assert on_day(ana, clock, -5) == [city if start == -9 else "Paris"]
+    clock.advance(days=60)
+    store.sweep()
+    assert cities(ana.list()) == on_day(ana, clock, 0) == ["Paris"]
+
+
+@pytest.mark.parametrize("how", ["expires", "is purged", "is made to expire"])
+def test_an_earlier_version_does_not_come_back_when_the_later_one(store, ana, clock, how):
+    lives(ana, "Paris", 2020, source="system")
+    lima = lives(ana, "Lima", 2024, source="system", expires_at=clock.now + DAY)
+    if how == "is made to expire":
+        ana.update(lima.id, lima.content, expires_at=clock.now - DAY)
+    clock.advance(days=40)
+    if how == "is purged":
+        store.sweep()
+    lives(ana, "Rome", 2010)  # a dated claim has the whole timeline worked out again
+    assert ana.list() == [] and lives(ana, "Oslo", source="inferred").outcome == "created"
+
+
+@pytest.mark.parametrize("key", ["city", None])
+@pytest.mark.parametrize("moved_to", [-10, 10])
+def test_moving_a_start_lets_the_version_before_fill_the_gap(store, ana, clock, key, moved_to):
+    paris = ana.save("Lives in Paris", key=key, valid_from=year(2020))
+    lima = ana.update(paris.id, "Lives in Lima", valid_from=clock.now - 20 * DAY)
+    ana.update(lima.id, lima.content, valid_from=clock.now + moved_to * DAY)
+    assert [on_day(ana, clock, days) for days in (-15, moved_to)] == [["Paris"], ["Lima"]]
+    assert cities(ana.list()) == cities(ana.as_of(clock.now)) == ["Lima" if moved_to < 0 else "Paris"]
+    assert store.verify()
+
+
+@pytest.mark.parametrize("waited", [0, 15])
+def test_forget_erases_what_history_lists_earlier(ana, clock, waited):
+    start = clock.now
+    lima = ana.save("Lives in Lima", key="city", valid_from=start + 10 * DAY)
+    moved = ana.update(lima.id, lima.content, valid_from=start + 20 * DAY)
+    clock.advance(days=waited)
+    oslo = ana.save("Lives in Oslo", key="city", valid_from=start + 15 * DAY)
+    assert [each.id for each in ana.history(oslo.id)] == [oslo.id, lima.id, moved.id]
+    assert ana.forget(oslo.id).erased == [oslo.id] and ana.forget(moved.id).erased == [lima.id, moved.id]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_two_named_sources_are_in_dispute_whichever_came_first(store, ana, order):
+    for name, city, since in [("payroll", "Paris", 2020), ("register", "Lima", 2022)][::order]:
+        lives(ana, city, since, source="system", sources=store.sources.publish(name, 1))
+    assert [each.marks for each in ana.list()] == [("disputed",)] * 2
+    assert cities(ana.true_at(year(2021))) == ["Paris"]
+
+
+def test_a_clock_that_was_set_back_leaves_the_last_word_current(ana, clock):
+    for city, hours in (("Paris", 1), ("Lima", 1), ("Oslo", -5)):
+        clock.set(clock.now + timedelta(hours=hours))
+        last = lives(ana, city)
+    lives(ana, "Rome", 2010)
+    clock.advance(days=1)
+    assert cities(ana.list()) == ["Oslo"] and cities(ana.history(last.id)) == [
+        "Rome",
+        "Paris",
+        "Lima",
+        "Oslo",
+    ]
