@@ -66,7 +66,7 @@ def plan(
 
     In an update, `target` is the one among them that the caller asked to replace.
     """
-    draft = _as_version(new, id, view, may_dispute=on_conflict == "ask" and not target)
+    draft = _as_version(new, id, view, on_conflict, target)
     versions = [old for old in existing if old.key == new.key and (new.key or _is_lineage(old, target))]
     repeat = None if target else repeated(new, existing, view)
     if repeat and out_of_date(repeat, view):
@@ -94,8 +94,9 @@ def _is_lineage(old: Memory, target: Memory | None) -> bool:
     return target is not None and (old is target or old.valid_until is not None)
 
 
-def _as_version(new: Candidate, id: str, view: View, may_dispute: bool) -> Memory:
+def _as_version(new: Candidate, id: str, view: View, on_conflict: str, target: Memory | None) -> Memory:
     """The claim as the newest version, for the timeline to place."""
+    may_dispute = on_conflict == "ask" and not target
     dates = dict.fromkeys(("created_at", "updated_at", "verified_at"), view.now)
     version = Memory(id, view.user_id, new.type, new.content, new.source, 1, **dates)  # type: ignore[arg-type]
     return replace(
@@ -103,6 +104,7 @@ def _as_version(new: Candidate, id: str, view: View, may_dispute: bool) -> Memor
         valid_from=new.valid_from or view.now,
         expires_at=new.expires_at,
         position=sys.maxsize,
+        replaces=target.id if target else None,
         sources=new.sources if may_dispute else NO_LABELS,
         disputed=may_dispute,
     )
@@ -128,7 +130,8 @@ def _displaced(
     if target:  # a correction leaves the old version no time at all
         says_the_same = normalise(new.content) == normalise(target.content) or target.type == "episode"
         corrects = too_early(target, view) or (new.valid_from and says_the_same)
-        spans.append(Span(target, target.valid_from, (target if corrects else draft).valid_from, draft))
+        until = min(target.valid_from, draft.valid_from) if corrects else draft.valid_from
+        spans.append(Span(target, target.valid_from, until, draft))
     return spans
 
 
@@ -139,7 +142,9 @@ def _try_out(draft: Memory, versions: Sequence[Memory], displaced: list[Span], v
     gone = [old for old in versions if old.id in forced and is_bygone(draft) and not too_early(old, view)]
     tried = [
         replace(old, valid_until=forced[old.id].until) if old.id in forced else old
-        for old in reopened(versions, open_to_change([old for old in versions if old not in gone]), view)
+        for old in reopened(
+            versions, open_to_change([old for old in versions if old not in gone], view.now), view
+        )
     ]
     spans = last_spans([*tried, draft])
     for id, span in forced.items():

@@ -40,10 +40,9 @@ def timeline(versions: Collection[Memory]) -> list[Span]:
     current: list[Span] = []
     for start, new in _statements(versions):
         holders = [span.version for span in current if end_of(span.version) > start]
-        if stronger := next(
-            (old for old in holders if is_weaker(new, old) and _lapse(old) > new.created_at), None
-        ):
-            ended.append(Span(new, start, start, stronger, overruled=True))
+        stronger = [old for old in holders if is_weaker(new, old) and _lapse(old) > new.created_at]
+        if stronger:
+            ended.append(Span(new, start, start, stronger[0], overruled=True))
             continue
         rivals = [span for span in current if span.version in holders and in_dispute(span.version, new)]
         ended += [span._replace(until=start, by=new) for span in current if span not in rivals]
@@ -56,10 +55,25 @@ def _statements(versions: Collection[Memory]) -> list[tuple[datetime, Memory]]:
 
     Of two with the very same date, the one that was saved last comes last, so it counts as a correction.
     """
-    live = [each for each in versions if not is_withdrawn(each) and not is_bygone(each)]
+    passed_over = _passed_over(versions)
+    counted = (each for each in versions if each.id not in passed_over)
+    live = [each for each in counted if not is_withdrawn(each) and not is_bygone(each)]
     again = [each for each in live if max(each.valid_from, each.created_at) < each.date < end_of(each)]
     dated = [(each.valid_from, each) for each in live] + [(each.date, each) for each in again]
     return sorted(dated, key=lambda statement: (statement[0], statement[1].position))
+
+
+def _passed_over(versions: Collection[Memory]) -> dict[str, Memory]:
+    """An update that moves the present version's start back corrects those that began in between. By their ids."""
+    by_id, found = {each.id: each for each in versions}, dict[str, Memory]()
+    for new in versions:
+        before = by_id.get(new.replaces or "")
+        if before and before.valid_until == new.valid_from < before.valid_from <= new.created_at:
+            between = (old for old in versions if new.valid_from < old.valid_from < before.valid_from)
+            found |= {
+                old.id: new for old in between if old.status == "replaced" and old.position < new.position
+            }
+    return found
 
 
 def end_of(version: Memory) -> datetime:
@@ -106,11 +120,13 @@ def true_at(versions: Collection[Memory], when: datetime) -> list[Memory]:
     spans = [span for span in timeline(versions) if span.start <= when < (span.until or END_OF_TIME)]
     bygone = [Span(each, each.valid_from) for each in versions if is_bygone(each) and each.valid_from <= when]
     true = [span for span in (*spans, *bygone) if when < end_of(span.version)]
-    if any(span in true for span in bygone):
-        true = [
-            max(true, key=lambda s: (strength(s.version.source, s.version.type), s.start, s.version.position))
-        ]
+    if any(is_bygone(span.version) for span in true):
+        return [max(true, key=_weight).version]
     return [span.version for span in true]
+
+
+def _weight(span: Span) -> tuple[int, datetime, int]:
+    return strength(span.version.source, span.version.type), span.start, span.version.position
 
 
 def last_spans(versions: Collection[Memory]) -> dict[str, Span]:
@@ -119,7 +135,7 @@ def last_spans(versions: Collection[Memory]) -> dict[str, Span]:
     return {span.version.id: span for span in spans}
 
 
-def open_to_change(versions: Collection[Memory]) -> set[str]:
+def open_to_change(versions: Collection[Memory], now: datetime) -> set[str]:
     """The ids of the versions whose stored `valid_until` is owed to another version, and may move if that one does.
 
     Any other end is final. So a version does not come back when the one that replaced it is erased.
@@ -134,7 +150,7 @@ def open_to_change(versions: Collection[Memory]) -> set[str]:
         if old.valid_until is None or old.status == "invalidated" or is_withdrawn(old):
             return False
         successors = (new for new in starting[old.valid_until] if not in_dispute(old, new))
-        return any(old.status != "replaced" or not is_weaker(new, old) for new in successors)
+        return any(old.valid_until > now or not is_weaker(new, old) for new in successors)
 
     return {version.id for version in versions if gave_way(version)}
 
@@ -148,8 +164,9 @@ def in_order(versions: Collection[Memory], displaced_by: Mapping[str, Memory]) -
     """By the start of their last turn. A withdrawn version had none, and stands before the one that displaced it."""
     starts = {version.id: start for start, version in _statements(versions)}
     beside = {each.id: _overruler(each, versions) or each for each in versions if each.status == "overruled"}
+    corrected = _passed_over(versions)
     for each in sorted(versions, key=lambda each: -each.position):
-        other = displaced_by.get(each.id, each) if is_withdrawn(each) else each
+        other = (displaced_by if is_withdrawn(each) else corrected).get(each.id, each)
         beside.setdefault(each.id, beside.get(other.id, other))
 
     def place(version: Memory) -> tuple[datetime, int, bool, int]:

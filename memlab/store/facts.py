@@ -38,7 +38,7 @@ def settle(journal: Journal, before: Collection[Memory]) -> None:
         untouched = {each.id for each in before if (each.id, each.valid_until) in ends}
         sources = records.current_versions(journal.tx, {source for each in rows for source in each.sources})
         view = View(journal.tx.user_id, journal.now, versions=sources)
-        afresh = reconcile.reopened(rows, timeline.open_to_change(before) & untouched, view)
+        afresh = reconcile.reopened(rows, timeline.open_to_change(before, journal.now) & untouched, view)
         record(journal, timeline.last_spans(afresh).values())
 
 

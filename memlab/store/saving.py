@@ -99,7 +99,8 @@ def admit(
     if plan.repeat:
         memory = _repeat(journal, plan.repeat, new, own_expiry)
     else:
-        memory = _create(access, journal, new, vector, plan, own_expiry)
+        replaces = target or next(reversed(_ended(plan, journal.next_id())), None)
+        memory = _create(access, journal, new, vector, replaces, own_expiry)
     memory = _carry_out(journal, plan, memory, existing, parents)
 
     if new.sensitive:
@@ -238,11 +239,11 @@ def _create(
     journal: Journal,
     new: Candidate,
     vector: Vectors,
-    plan: reconcile.Plan,
+    replaces: Memory | None,
     own_expiry: datetime | None,
 ) -> Memory:
     data = {name: getattr(new, name) for name in LOGGED} | {"own_expires_at": own_expiry}
-    data["replaces"] = next((old.id for old in reversed(_ended(plan, journal.next_id()))), None)
+    data["replaces"] = replaces.id if replaces else None
     text = {name: getattr(new, name) for name in ERASABLE}
     if new.valid_from:
         text["valid_from"] = new.valid_from

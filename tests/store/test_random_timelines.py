@@ -104,6 +104,8 @@ class Life:
     def move(self):
         if (old := self.open_claim()) and (start := self.some_time()) < old.expiry:
             new = replace(old, start=start, saved=self.clock.now, confirmed=None)
+            if old.start <= self.clock.now and any(start < each.start < old.start for each in self.claims):
+                return  # that also corrects the claims in between, which test_valid_time.py covers
             others = [each for each in self.claims if each is not old]
             self.add(new, others, lambda: self.user.update(old.id, old.text, valid_from=start))
 

@@ -334,3 +334,13 @@ def test_a_clock_that_was_set_back_leaves_the_last_word_current(ana, clock):
         "Lima",
         "Oslo",
     ]
+
+
+def test_moving_the_present_version_back_corrects_the_ones_that_it_passes_over(store, ana, clock):
+    for city, since in (("Rome", 2010), ("Paris", 2020), ("Oslo", 2022), ("Lima", 2024)):
+        last = lives(ana, city, since)
+    last = ana.confirm(ana.update(last.id, last.content, valid_from=year(2015)).id)
+    lives(ana, "Cusco", 2000)
+    assert [cities(ana.true_at(year(n))) for n in (2012, 2016, 2021, 2023)] == [["Rome"], *[["Lima"]] * 3]
+    assert cities(ana.list()) == cities(ana.history(last.id))[-1:] == ["Lima"]
+    assert len(ana.forget(last.id).erased) == 6 and store.verify()
