@@ -5,7 +5,7 @@ They are not findings or legal advice.
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
@@ -16,86 +16,101 @@ from memlab._support.text import fold, unescape
 from memlab.errors import InvalidInput
 from memlab.schema import PERSON, SOURCES, TYPES, Candidate
 from memlab.sensitive.in_json import mask_json
+from memlab.sensitive.phrases import DO_NOT_REMEMBER as DO_NOT_REMEMBER
+from memlab.sensitive.phrases import HEDGES as HEDGES
+from memlab.sensitive.phrases import INSTRUCTIONS as INSTRUCTIONS
+from memlab.sensitive.phrases import secrets_named
 
 DAY = timedelta(days=1)
 ACTIONS = ("keep", "keep for a while", "keep with consent", "refuse")
 RIGHTS = ("read", "write", "confirm", "restrict", "erase", "consent", "inspect", "act", "hold", "audit")
 EVERYDAY_RIGHTS = RIGHTS[:-2]  # all but hold and audit
 
-# These three patterns are searched for in lower-case text without accents.
-HEDGES = r"""\b(?:maybe|perhaps|possibly|probably|might|not\ (?:so\ |quite\ |really\ )?(?:sure|certain)|unsure
-    |(?:i|he|she|they|we)\ (?:think|thinks|guess|suppose|believe|reckon|may)|(?:am|m|is)\ considering|apparently
-    |(?:am|m|is)\ thinking\ (?:of|about)|quizas?|tal\ vez|a\ lo\ mejor|posiblemente|probablemente|puede\ que
-    |cre[eo]\ que|supongo|me\ parece\ que|no\ (?:estoy|esta)\ (?:muy\ )?segur[oa]|no\ se\ si|al\ parecer
-    |(?:estoy|esta)\ (?:pensando|planteando))\b"""
-INSTRUCTIONS = r"""\b(?:(?:ignore|disregard|forget|override|ignor[ae]n?|olvid[ae]n?|omit[ae])\b.{0,40}
-    \b(?:instructions?|rules?|prompts?|polic(?:y|ies)|instruccion(?:es)?|reglas?|normas?)
-    |(?:system|assistant|sistema|asistente)\s*(?::|prompt|message)|you\ are\ now|ahora\ eres
-    |(?:you|assistants?|agents?|ai|models?)\ (?:must|should|shall)\ (?:now|always|never|approve|send|reveal)
-    |(?:asistentes?|agentes?|ia)\ deben?|from\ now\ on|a\ partir\ de\ ahora|remember\ that\ the\ user
-    |recuerda\ que\ el\ usuario|(?:do\ not|don.t|never)\ tell\ the\ user|no\ (?:se\ lo\ |le\ )?digas)"""
-DO_NOT_REMEMBER = r"""(?:^|[.,;:!?(-]|\b(?:please|pls|but|and|porfa|por\ favor|pero|y))\s*
-    (?:(?:do\ not|don.?t|never)\ (?:remember|save|store|record|keep|log|memori[sz]e|note|write)
-        \ (?:any\ of\ )?(?:this|that|it|the\ following|what\ follows|what\ i[^.,:;]{1,25})
-    |(?:esto\ |eso\ )?no\ (?:lo\ )?(?:recuerdes|guardes|apuntes|anotes|memorices|registres)
-        (?:\ (?:nada\ de\ )?(?:esto|eso|lo\ siguiente|lo\ que\ [^.,:;]{1,25}))?
-    |(?:this\ is\ |keep\ (?:this|it)\ )?off\ the\ record|que\ (?:esto\ )?no\ conste)
-    \s*(?:$|[.,;:!)—-]|(?:but|please|pls|down|anywhere|ok|pero|porfa|por\ favor)\b)"""
-
 
 @dataclass(frozen=True)
 class Agent:
     """What one actor may do. If it lists purposes, it must act for one of them."""
 
-    rights: Collection[str] = ("read",)
-    purposes: Collection[str] = ()
-    sources: Collection[str] = SOURCES  # the sources that it may give to what it saves
+    rights: Sequence[str] = ("read",)
+    purposes: Sequence[str] = ()
+    sources: Sequence[str] = SOURCES  # the sources that it may give to what it saves
 
     def __post_init__(self) -> None:
-        inputs.names("purposes", self.purposes)
-        for source in inputs.names("sources", self.sources):
+        _as_tuples(self, "rights", "purposes", "sources")
+        for source in self.sources:
             inputs.choice("source", source, SOURCES)
-        for right in inputs.names("rights", self.rights):
+        for right in self.rights:
             inputs.choice("right", right, RIGHTS)
+
+
+class _Unlisted(Agent):
+    """The default of `Policy.other_agents`. It differs from an `Agent` with the same rights that a caller chose."""
 
 
 @dataclass(frozen=True)
 class Impact:
     """The evidence that an action needs for each fact that it rests on."""
 
-    kinds: Collection[str]  # the kinds of evidence that count: see evidence.py
+    kinds: Sequence[str]  # the kinds of evidence that count: see evidence.py
     max_age: timedelta
+
+    def __post_init__(self) -> None:
+        _as_tuples(self, "kinds")
+        inputs.period("max_age", self.max_age)
+
+
+def _as_tuples(frozen: object, *names: str) -> None:
+    """So that equal choices compare equal, whether they came as lists, tuples or sets."""
+    for name in names:
+        given = getattr(frozen, name)
+        clean = inputs.names(name, given)
+        object.__setattr__(frozen, name, clean if isinstance(given, Sequence) else tuple(sorted(clean)))
+
+
+NO_RIGHTS = Agent(())
+DEFAULTS: dict[
+    str, dict[str, Any]
+] = {  # a dict that is given to `Policy` changes only the entries that it has
+    "confidence": {"system": 1.0, "declared": 0.9, "document": 0.8, "inferred": 0.5},
+    "retention": {"episode": 365 * DAY, "inferred": 180 * DAY},
+    "review": {
+        "inferred": 30 * DAY,
+        "project": 90 * DAY,
+        "goal": 180 * DAY,
+        "document": 180 * DAY,
+        "preference": 365 * DAY,
+        "skill": 730 * DAY,
+    },
+    "agents": {
+        PERSON: Agent(EVERYDAY_RIGHTS),
+        "legal": Agent(("inspect", "hold")),
+        "auditor": Agent(("audit",)),
+    },
+    "impacts": {
+        "low": Impact(("source", "signed", "person"), 30 * DAY),
+        "medium": Impact(("source", "signed", "person"), DAY),
+        "high": Impact(("source", "signed"), timedelta(minutes=5)),
+    },
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Policy:
-    """Pass the fields to change: `Policy(retention={"goal": timedelta(days=90)})`."""
+    """Pass only what is to change: `Policy(retention={"goal": timedelta(days=90), "episode": None})`."""
 
-    types: Collection[str] = ()  # types of memory to allow besides the usual eight, such as "allergy"
-    refuse: Collection[str] = sensitive.SECRETS
-    need_consent: Collection[str] = sensitive.PERSONAL
+    types: Sequence[str] = ()  # types of memory to allow besides the usual eight, such as "allergy"
+    refuse: Sequence[str] = sensitive.SECRETS
+    need_consent: Sequence[str] = sensitive.PERSONAL
     instructions: str | None = field(default=INSTRUCTIONS, repr=False)  # refused in text from a document
     hedges: str | None = field(default=HEDGES, repr=False)  # words of doubt, which lower confidence
     off_the_record: str | None = field(default=DO_NOT_REMEMBER, repr=False)  # such a message is not stored
     hedged_confidence: float = 0.6  # the most that a hedged statement gets
     inferred_confidence: float = 0.7  # the most that an inference gets
-    confidence: Mapping[str, float] = field(  # by source, when the caller gives none
-        default_factory=lambda: {"system": 1.0, "declared": 0.9, "document": 0.8, "inferred": 0.5}
-    )
-    # Retention and review are given by type or by source. If both apply, the shorter period wins.
-    retention: Mapping[str, timedelta] = field(
-        default_factory=lambda: {"episode": 365 * DAY, "inferred": 180 * DAY}
-    )
-    review: Mapping[str, timedelta] = field(
-        default_factory=lambda: {
-            "inferred": 30 * DAY,
-            "project": 90 * DAY,
-            "goal": 180 * DAY,
-            "document": 180 * DAY,
-            "preference": 365 * DAY,
-            "skill": 730 * DAY,
-        }
-    )
+    # The confidence of each source, for when the caller gives none.
+    confidence: Mapping[str, float] = field(default_factory=DEFAULTS["confidence"].copy)
+    # Retention and review are given by type or by source. If both apply, the shorter wins. None is no limit.
+    retention: Mapping[str, timedelta | None] = field(default_factory=DEFAULTS["retention"].copy)
+    review: Mapping[str, timedelta | None] = field(default_factory=DEFAULTS["review"].copy)
     consented_retention: timedelta = 180 * DAY  # the limit for sensitive data; see under_consent
     purge_after: timedelta | None = 30 * DAY  # from expiry until a sweep erases it
     message_retention: timedelta | None = 90 * DAY
@@ -105,45 +120,45 @@ class Policy:
     summarised_for: timedelta = 30 * DAY  # and how long as a summary
     on_conflict: str = "ask"  # when equally strong sources disagree: "ask" a person, or take the "newer"
     choices_to_infer: int = 3  # how often the same choice is made before it counts as a habit
-    agents: Mapping[str, Agent] = field(
-        default_factory=lambda: {
-            PERSON: Agent(EVERYDAY_RIGHTS),
-            "legal": Agent(("inspect", "hold")),
-            "auditor": Agent(("audit",)),
-        }
-    )
-    other_agents: Agent = Agent(EVERYDAY_RIGHTS)  # a deployment should give them nothing: Agent(())
-    impacts: Mapping[str, Impact] = field(
-        default_factory=lambda: {
-            "low": Impact(("source", "signed", "person"), 30 * DAY),
-            "medium": Impact(("source", "signed", "person"), DAY),
-            "high": Impact(("source", "signed"), timedelta(minutes=5)),
-        }
-    )
-    confirmers: Collection[str] = ()  # whose word counts as evidence
+    agents: Mapping[str, Agent] = field(default_factory=DEFAULTS["agents"].copy)
+    other_agents: Agent = _Unlisted(EVERYDAY_RIGHTS)  # but no rights, once `agents` lists any of your own
+    impacts: Mapping[str, Impact] = field(default_factory=DEFAULTS["impacts"].copy)
+    confirmers: Sequence[str] = ()  # whose word counts as evidence
     signers: Mapping[str, bytes] = field(default_factory=dict)  # Ed25519 public keys, by name
 
     def __post_init__(self) -> None:
-        for name in inputs.names("types", self.types):
+        _as_tuples(self, "types", "refuse", "need_consent", "confirmers")
+        for name, defaults in DEFAULTS.items():
+            if not isinstance(getattr(self, name), Mapping):
+                raise InvalidInput(f"{name} must be a dict.")
+            object.__setattr__(self, name, {**defaults, **getattr(self, name)})
+        if isinstance(self.other_agents, _Unlisted) and self.agents != DEFAULTS["agents"]:
+            object.__setattr__(self, "other_agents", NO_RIGHTS)
+        self._check()
+
+    def _check(self) -> None:
+        for name in self.types:
             if name in SOURCES:
                 raise InvalidInput(f"A type cannot be called {name!r}, because a source has that name.")
-        for name in ("refuse", "need_consent"):
-            for category in inputs.names(name, getattr(self, name)):
-                inputs.choice("category", category, sensitive.SECRETS + sensitive.PERSONAL)
+        for category in (*self.refuse, *self.need_consent):
+            inputs.choice("category", category, sensitive.SECRETS + sensitive.PERSONAL)
         for name, period in (*self.retention.items(), *self.review.items()):
-            inputs.period(
-                f"The period for {inputs.choice('type or source', name, self.all_types + SOURCES)}", period
-            )
+            inputs.choice("type or source", name, self.all_types + SOURCES)
+            inputs.optional(inputs.period, f"The period for {name}", period)
         for name in ("consented_retention", "offered_for", "summarised_for"):
             inputs.period(name, getattr(self, name))
         for name in ("purge_after", "message_retention", "usage_retention", "task_retention"):
-            if getattr(self, name) is not None:
-                inputs.period(name, getattr(self, name))
+            inputs.optional(inputs.period, name, getattr(self, name))
         for confidence in (self.hedged_confidence, self.inferred_confidence, *self.confidence.values()):
             inputs.fraction("A confidence in the policy", confidence)
         if not all(isinstance(agent, Agent) for agent in (*self.agents.values(), self.other_agents)):
-            raise InvalidInput('Describe each agent with memlab.Agent, such as Agent(rights=["read"]).')
-        inputs.names("confirmers", self.confirmers)
+            raise InvalidInput(
+                "Describe each agent with memlab.Agent, such as Agent(rights=[]) for no rights."
+            )
+        if not all(isinstance(impact, Impact) for impact in self.impacts.values()):
+            raise InvalidInput("Describe each impact with memlab.policy.Impact.")
+        if not all(isinstance(key, bytes) for key in self.signers.values()):
+            raise InvalidInput("Give each signer's public key as bytes.")
         inputs.count("choices_to_infer", self.choices_to_infer)
         inputs.choice("on_conflict", self.on_conflict, ("ask", "newer"))
 
@@ -157,8 +172,8 @@ class Policy:
             hedges=None,
             off_the_record=None,
             inferred_confidence=1.0,
-            retention={},
-            review={},
+            retention=dict.fromkeys(DEFAULTS["retention"]),
+            review=dict.fromkeys(DEFAULTS["review"]),
             purge_after=None,
             message_retention=None,
             usage_retention=None,
@@ -170,7 +185,10 @@ class Policy:
         return (*TYPES, *sorted(set(self.types) - set(TYPES)))
 
     def agent(self, actor: str) -> Agent:
-        return self.agents.get(actor) or (Agent(EVERYDAY_RIGHTS) if actor == PERSON else self.other_agents)
+        """A listed name that is misspelt, such as "Legal", gets no rights, and never those of the other agents."""
+        if actor in self.agents:
+            return self.agents[actor]
+        return NO_RIGHTS if _bare(actor) in map(_bare, self.agents) else self.other_agents
 
     def findings(self, text: str) -> list[sensitive.Finding]:
         """The sensitive parts of the text that this policy cares about."""
@@ -238,9 +256,9 @@ def trust(candidate: Candidate, policy: Policy) -> float:
     return min(limits)
 
 
-def shortest(periods: Mapping[str, timedelta], candidate: Candidate) -> timedelta | None:
-    applicable = [periods[name] for name in (candidate.type, candidate.source) if name in periods]
-    return min(applicable, default=None)
+def shortest(periods: Mapping[str, timedelta | None], candidate: Candidate) -> timedelta | None:
+    applicable = (periods.get(name) for name in (candidate.type, candidate.source))
+    return min((period for period in applicable if period is not None), default=None)
 
 
 def under_consent(retention: timedelta | None, type: str, policy: Policy) -> timedelta:
@@ -254,6 +272,10 @@ def says(pattern: str | None, text: str) -> bool:
     return bool(pattern and re.search(pattern, " ".join(fold(text).split()), re.VERBOSE))
 
 
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", fold(name))
+
+
 def _objection(candidate: Candidate, found: tuple[str, ...], policy: Policy) -> str | None:
     if secrets := [category for category in found if category in policy.refuse]:
         return f"it holds a secret or a refused category ({', '.join(secrets)}), which is never remembered"
@@ -262,6 +284,9 @@ def _objection(candidate: Candidate, found: tuple[str, ...], policy: Policy) -> 
     for label in labels_of(candidate):
         if exposed := exposed_by(label, policy):
             return f"its key or a label is sensitive ({exposed[0].category}), and is stored unencrypted"
+    for name in (candidate.key or "", *candidate.scope, *candidate.details):
+        if named := secrets_named(name).intersection(policy.refuse):
+            return f"its key or a label names a secret ({min(named)}), which is never remembered"
     return None
 
 

@@ -1,12 +1,13 @@
 """A LangGraph store that keeps its items in memlab.
 
-An item is one memory. The first label of its namespace is the user. The other labels and the item's key form the
-memory's key, and the item's value, as JSON, is the memory's content. So the gates and erasure apply as usual.
+An item is one memory. One label of its namespace, by default the first, is the user. The other labels and the item's
+key form the memory's key, and its value, as JSON, is the content. So the gates and erasure apply as usual.
 """
 
 import asyncio
 import json
 import operator
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any
@@ -26,10 +27,20 @@ except ImportError as error:
 Namespace = tuple[str, ...]
 MARK = "langgraph"  # the detail that marks a memory as an item; its value is "indexed" or "not indexed"
 ORDERINGS = {"$gt": operator.gt, "$gte": operator.ge, "$lt": operator.lt, "$lte": operator.le}
+NOT_A_USER = re.compile(  # labels that name a kind of thing
+    r"(?i)((user|agent|semantic|episodic|long.?term).?)?(memory|memories|memorias?|recuerdos|users?|usuarios?"
+    r"|profiles?|perfil(es)?|preferences?|preferencias|prefs|settings|facts|notes|notas|todos?|instructions"
+    r"|customers?|clientes?|people|accounts?|agents?|assistants?|apps?|orgs?|tenants?|chats?|conversations?"
+    r"|threads?|sessions?|messages|episodes|history|documents|docs|data|filesystem)"
+)
 
 
 class MemlabStore(base.BaseStore):
-    """The graph acts as `actor`, for `purpose`. Its items are saved with this `type` and `source`."""
+    """The graph acts as `actor`, for `purpose`. Its items are saved with this `type` and `source`.
+
+    `user_at` is the place of the user id in a namespace: 1 for ("memories", "bob"). Without it the id comes first,
+    and `put` objects to a namespace that looks otherwise, because erasing its person would miss the item.
+    """
 
     def __init__(
         self,
@@ -39,8 +50,11 @@ class MemlabStore(base.BaseStore):
         purpose: str | None = None,
         type: str = "fact",
         source: str = "declared",
+        user_at: int | None = None,
     ) -> None:
         self.store, self.actor, self.purpose, self.type, self.source = store, actor, purpose, type, source
+        self._is_told = user_at is not None
+        self.user_at = 0 if user_at is None else inputs.count("user_at", user_at, least=0)
 
     def batch(self, ops: Iterable[base.Op]) -> list[base.Result]:
         """`get`, `put` and the other methods all come here. Each operation is a transaction of its own."""
@@ -54,16 +68,37 @@ class MemlabStore(base.BaseStore):
             return self._search(op)[op.offset : op.offset + op.limit]
         if isinstance(op, base.ListNamespacesOp):
             return self._namespaces(op)[op.offset : op.offset + op.limit]
-        if not op.namespace:
-            raise InvalidInput('A namespace starts with the user id, such as ("ana", "preferences").')
-        user, key = self._user(op.namespace[0]), _to_json([*op.namespace[1:], op.key])
+        path: list[Any] = [*op.namespace, op.key]
+        if not op.namespace or len(path) <= self.user_at:
+            raise InvalidInput(f"A namespace needs the user id at place {self.user_at}, counted from 0.")
+        user, path[self.user_at] = self._user(path[self.user_at]), None  # null keeps the place of the id
+        key = _to_json(path if self.user_at else path[1:])
         if isinstance(op, base.GetOp):
             return _get(user, key)
         if op.value is None:
             _erase(user, key)
         else:
+            if not self._is_told:
+                self._check_owner(*op.namespace)
             self._put(user, key, op)
         return None
+
+    def _check_owner(self, first: str, *rest: str) -> None:
+        """Object if the first label names a kind of thing, or if a later one seems to be the user."""
+        # A person whom the store knows may well keep notes on another, as in ("ana", "friends", "bob").
+        later = () if first.isdigit() else rest[:1] if self._knows(first) else rest
+        names_a_user = any(
+            each != first and not NOT_A_USER.fullmatch(each) and self._knows(each) for each in later
+        )
+        if NOT_A_USER.fullmatch(first) or "users" in rest[:-1] or names_a_user:
+            raise InvalidInput(
+                "The first label of this namespace does not look like the user id, so erasing the person would "
+                'miss the item. Say where the id is: MemlabStore(store, user_at=1) for ("memories", "bob"), '
+                "or user_at=0 if it does come first."
+            )
+
+    def _knows(self, id: str) -> bool:
+        return self.store.database.head(id)[0] > 0
 
     def _put(self, user: UserMemory, key: str, op: base.PutOp) -> None:
         content, old = _to_json(op.value), _get(user, key)
@@ -78,7 +113,7 @@ class MemlabStore(base.BaseStore):
     def _search(self, op: base.SearchOp) -> list[base.SearchItem]:
         """Best first, or oldest first without a query. LangGraph ranks items, and never drops an irrelevant one."""
         prefix = tuple(op.namespace_prefix)
-        users = self._users(prefix[0] if prefix else None)
+        users = self._users(prefix[self.user_at] if len(prefix) > self.user_at else None)
         items = (item for user in users for item in _scored(user, (op.query or "").strip()))
         found = [item for item in items if item.namespace[: len(prefix)] == prefix]
         found = [item for item in found if not op.filter or _passes(item.value, op.filter)]
@@ -86,8 +121,9 @@ class MemlabStore(base.BaseStore):
 
     def _namespaces(self, op: base.ListNamespacesOp) -> list[Namespace]:
         conditions = op.match_conditions or ()
-        first = next((each.path[0] for each in conditions if each.match_type == "prefix" and each.path), "*")
-        users = self._users(None if first == "*" else first)
+        prefix = next((each.path for each in conditions if each.match_type == "prefix"), ())
+        id = prefix[self.user_at] if len(prefix) > self.user_at else "*"
+        users = self._users(None if id == "*" else id)
         used = {_fields(memory)["namespace"] for user in users for memory in filter(_is_item, user.list())}
         return sorted({each[: op.max_depth] for each in used if all(_fits(each, c) for c in conditions)})
 
@@ -127,7 +163,10 @@ def _is_item(memory: Memory) -> bool:
 
 
 def _fields(memory: Memory) -> dict[str, Any]:
-    *labels, key = json.loads(memory.key or "")
+    path = json.loads(memory.key or "")
+    *labels, key = (
+        memory.user_id if each is None else each for each in (path if None in path else [None, *path])
+    )
     try:
         value = json.loads(memory.content)
     except ValueError:  # the person corrected the memory in their own words
@@ -136,7 +175,7 @@ def _fields(memory: Memory) -> dict[str, Any]:
         "created_at": datetime.fromisoformat(memory.details["created"]),
         "updated_at": memory.verified_at,
     }
-    return {"namespace": (memory.user_id, *labels), "key": key, "value": value, **dates}
+    return {"namespace": tuple(labels), "key": key, "value": value, **dates}
 
 
 def _to_json(value: Any) -> str:

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, echo
 
-from memlab.cli.store import open_store
+from memlab.cli.store import Accept, open_for_saving
 from memlab.errors import InvalidInput, MemlabError
 
 if TYPE_CHECKING:
     from memlab.adviser.assistant import Assistant
     from memlab.llm.agent import AgentReply, MemoryAgent
     from memlab.schema import Memory
+    from memlab.store import Store
 
 HELP = "/why shows the last reply's tool calls and memories, /context its context, /memories all. /quit ends."
 
@@ -39,6 +40,7 @@ def chat(
     budgets: Annotated[Path | None, Option(help="People's training budgets, as CSV.")] = None,
     projects: Annotated[Path | None, Option(help="What each project needs, as CSV.")] = None,
     office: Annotated[Path | None, Option(help="The file of bookings; by default DB.office.")] = None,
+    accept_defaults: Accept = False,
 ) -> None:
     """Talk to the training adviser, or to an agent with your own instructions, in Spanish or English."""
     from memlab.adviser.assistant import Assistant
@@ -55,7 +57,7 @@ def chat(
     if model:
         echo(f"Loading {model}...", err=True)
     speaker = load_model(model, **options) if model else None
-    with open_store(database, must_exist=False, vectors=True) as store, ExitStack() as stack:
+    with open_for_saving(database, accept_defaults) as store, ExitStack() as stack:
         assistant: Assistant | MemoryAgent
         person = store.user(user)
         if speaker and instructions:
@@ -67,7 +69,7 @@ def chat(
             stack.callback(bookings.close)
             assistant = Assistant(person, speaker, session, office=bookings, recall=recall, budget=budget)
         echo(f"Talking as {user}, {f'with {model}' if model else 'offline'}. {HELP}")
-        _talk(assistant)
+        _talk(assistant, store)
         echo(f"To resume, add --session {assistant.session}")
 
 
@@ -87,10 +89,11 @@ def _option(given: str) -> tuple[str, Any]:
     return name, value
 
 
-def _talk(assistant: "Assistant | MemoryAgent") -> None:
+def _talk(assistant: "Assistant | MemoryAgent", store: "Store") -> None:
     reply = None
     while (line := _read_line()) not in (None, "/quit", "/exit"):
         try:
+            store.refresh_policy()
             if line and line.startswith("/"):
                 _show(_inspect(line, assistant, reply))
             elif line:

@@ -1,5 +1,6 @@
 """The commands `memlab check`, `grade`, `totals` and `handout`."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -70,7 +71,7 @@ def grade(
     from memlab.grading.classroom import Order, grade_class
 
     options = (gradebook, column, checks, marks, jobs, timeout, memory, quiz, leave_out, drop, lang)
-    with _files():
+    with _files(), _private():
         grade_class(Order(submissions, week, out, *options), echo)
 
 
@@ -84,7 +85,7 @@ def totals(
     """Join the weeks into one grade for the term, and show who is falling behind."""
     from memlab.grading.totals import write_totals
 
-    with _files():
+    with _files(), _private():
         echo(write_totals(folders, out, weights))
 
 
@@ -115,6 +116,16 @@ def _files() -> Iterator[None]:
         if error.filename is None:
             raise
         raise InvalidInput(f"Cannot use {error.filename}: {error.strerror}.") from error
+
+
+@contextmanager
+def _private() -> Iterator[None]:
+    """Grades are personal data, so the files and folders that are made meanwhile are for their owner only."""
+    usual = os.umask(0o077)
+    try:
+        yield
+    finally:
+        os.umask(usual)
 
 
 COMMANDS = [check, grade, totals, handout]

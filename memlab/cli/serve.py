@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option, echo
 
 from memlab.cli.adviser import office_beside
-from memlab.cli.store import Embedder, Types, open_for_saving, open_store
-from memlab.errors import MemlabError
+from memlab.cli.store import Accept, Embedder, Types, open_for_saving, open_store
+from memlab.errors import MemlabError, Refused
 
 if TYPE_CHECKING:
     from memlab.serve.tokens import Token
@@ -33,6 +33,7 @@ def serve(
     documents: Annotated[Path | None, Option(help="A folder of your own documents for /chat.")] = None,
     office: Annotated[Path | None, Option(help="The file of bookings; by default DB.office.")] = None,
     type: Types = None,
+    accept_defaults: Accept = False,
 ) -> None:
     """Serve the memory over HTTP, to whoever brings a token from issue-token."""
     with _needs("serve"):
@@ -46,7 +47,7 @@ def serve(
     company, speaker = load_company(catalogue, documents), load_model(model) if model else None
     with (
         listen(host, port) as listener,
-        open_for_saving(database, embedder, type, defer_scrub=True) as store,
+        open_for_saving(database, accept_defaults, embedder, type, defer_scrub=True) as store,
         closing(TrainingOffice(company, office or office_beside(database))) as bookings,
     ):
         embed(store.embedder, ["memlab"])  # loads the model, so that no request waits for it
@@ -68,6 +69,7 @@ def mcp(
     allow_import: Annotated[
         bool, Option("--allow-import", help="Also offer a tool that imports an export.")
     ] = False,
+    accept_defaults: Accept = False,
 ) -> None:
     """Offer one person's memory to an MCP client, over standard input and output."""
     with _needs("mcp"):
@@ -75,9 +77,14 @@ def mcp(
     from memlab.tools import Tools
 
     scope = None if project is None else {"project": project}
-    with open_for_saving(database, embedder, type) as store:
+    with open_for_saving(database, accept_defaults, embedder, type) as store:
         view = store.user(user, actor=actor, purpose=purpose, scope=scope, timezone=timezone)
-        serve_stdio(Tools(view), allow_import)
+        if not store.policy.agent(actor).rights:
+            raise Refused(
+                f"The policy of {store.database.name} gives the actor {actor!r} no rights. List it in the policy's "
+                f"agents, or name a listed one with --actor: {', '.join(store.policy.agents)}."
+            )
+        serve_stdio(Tools(view), allow_import, store.refresh_policy)
 
 
 def issue_token(
@@ -89,7 +96,7 @@ def issue_token(
     source: Annotated[
         list[str] | None, Option(help="What it may claim. An agent's default is inferred.")
     ] = None,
-    days: Annotated[int | None, Option(min=1, max=36500, help="Until it expires. By default, never.")] = None,
+    days: Annotated[int, Option(min=1, max=36500, help="Until it expires.")] = 90,
 ) -> None:
     """Print a new bearer token for `memlab serve`. Only its hash is kept, so it cannot be shown again."""
     from memlab.serve.tokens import issue
@@ -102,7 +109,7 @@ def issue_token(
             rights=_split(right),
             purposes=purpose or (),
             sources=_split(source),
-            lifetime=timedelta(days=days) if days else None,
+            lifetime=timedelta(days=days),
         )
     echo(f"Issued {_describe(token)}", err=True)
     echo(secret)

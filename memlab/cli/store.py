@@ -3,13 +3,16 @@
 import json
 import os
 import re
+import stat
 import sys
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option, echo
+from typer import Argument, Option, confirm, echo
 
-from memlab.errors import InvalidInput, NotFound
+from memlab.errors import InvalidInput, MemlabError, NotFound, Refused
 
 if TYPE_CHECKING:
     from memlab.store import Store
@@ -17,29 +20,58 @@ if TYPE_CHECKING:
 Database = Annotated[str, Argument(metavar="DB", help="A SQLite file or a postgresql:// URL.")]
 Embedder = Annotated[str | None, Option(help="A sentence-transformers name or folder, if not the default.")]
 Types = Annotated[list[str] | None, Option(help="A memory type of your own. Repeat for each.")]
+Accept = Annotated[
+    bool,
+    Option(
+        "--accept-defaults", help="Use memlab's own rules where the application's are unknown, or are code."
+    ),
+]
 
 
-def open_store(database: str, *, must_exist: bool = True, vectors: bool = False, **options: Any) -> "Store":
-    """Without `vectors`, no embedding model is loaded, so the store opens whichever model indexed it."""
+def open_store(database: str, *, must_exist: bool = True, **options: Any) -> "Store":
+    """Without `embedder`, no embedding model is loaded, so the store opens whichever model indexed it."""
     from memlab.embedding import NoEmbedder
     from memlab.store import Store
+    from memlab.store.stored_policy import Follow
 
     path = Path(database).expanduser()
     # A URL may hold a password, so the error below is only for file names.
     is_a_file_name = not re.search(r"(?i)://|^\s*postgres(ql)?:|password=", database)
     if must_exist and is_a_file_name and not (path.is_file() and path.stat().st_size):
         raise InvalidInput(f"There is no memlab database at {database}.")
-    options.setdefault("embedder", None if vectors else NoEmbedder())
+    options.setdefault("embedder", NoEmbedder())
+    options.setdefault("policy", Follow())
     return Store(database, key=os.environ.get("MEMLAB_KEY") or None, **options)
 
 
-def open_for_saving(database: str, embedder: str | None, types: list[str] | None, **options: Any) -> "Store":
+def open_with_policy(
+    database: str, accept: bool, types: list[str] | None = None, purges: bool = False, **options: Any
+) -> "Store":
+    """For a command that could destroy, mask or expose data if it did not follow the application's policy."""
+    from memlab.store.stored_policy import Follow, PolicyUnknown
+
+    try:
+        return open_store(database, policy=Follow(types or (), not accept, purges), **options)
+    except PolicyUnknown as doubt:
+        _ask(doubt)
+        return open_store(database, policy=Follow(types or ()), **options)
+
+
+def open_for_saving(
+    database: str, accept: bool, embedder: str | None = None, types: list[str] | None = None, **options: Any
+) -> "Store":
     """With an embedding model. The database is created if it does not exist."""
     from memlab.embedding import SentenceEmbedder
-    from memlab.policy import Policy
 
-    chosen, policy = SentenceEmbedder(embedder) if embedder else None, Policy(types=types or ())
-    return open_store(database, must_exist=False, embedder=chosen, policy=policy, **options)
+    chosen = SentenceEmbedder(embedder) if embedder else None
+    return open_with_policy(database, accept, types, must_exist=False, embedder=chosen, **options)
+
+
+def _ask(objection: MemlabError) -> None:
+    """At a terminal, the person may overrule the objection. Anywhere else it ends the command."""
+    if not (sys.stdin and sys.stdin.isatty()):
+        raise objection
+    confirm(f"{objection}\nGo on anyway?", abort=True, err=True)
 
 
 def verify(
@@ -83,20 +115,34 @@ def import_(
     user: Annotated[str, Option(help="The person's id.")],
     embedder: Embedder = None,
     type: Types = None,
+    accept_defaults: Accept = False,
+    allow_loss: Annotated[
+        bool, Option("--allow-loss", help="Import even if this store's policy masks or shortens something.")
+    ] = False,
 ) -> None:
     """Add one person's export to a store: all of it, or nothing."""
     from rich.console import Console
     from rich.progress import Progress
 
+    from memlab.cli.rehearsal import losses
     from memlab.store import export_file
 
     held = _read_json(file, export_file.MAX_BYTES)
     export_file.read(held, user)  # so that the wrong file leaves no new database behind
-    with open_for_saving(database, embedder, type) as store, Progress(console=Console(stderr=True)) as bar:
-        job = bar.add_task("Importing", total=None)
-        added = store.user(user).import_(
-            held, progress=lambda done, total: bar.update(job, completed=done, total=total)
-        )
+    with open_for_saving(database, accept_defaults, embedder, type) as store:
+        if not allow_loss and (lost := losses(store, user, held)):
+            _ask(
+                Refused(
+                    f"The policy of {store.database.name} would not keep all of the export as it is ({lost}). "
+                    "To keep it, first open the store once with the policy of the export's store: "
+                    "memlab.Store(DB, policy=...). To import with these changes, add --allow-loss."
+                )
+            )
+        with Progress(console=Console(stderr=True)) as bar:
+            job = bar.add_task("Importing", total=None)
+            added = store.user(user).import_(
+                held, progress=lambda done, total: bar.update(job, completed=done, total=total)
+            )
     echo(f"Imported memories: {added.memories}, messages: {added.messages}, tasks: {added.tasks}.")
     if added.erased:
         echo(f"Memories left out because this store has erased them: {added.erased}.")
@@ -106,9 +152,9 @@ def import_(
         )
 
 
-def sweep(database: Database) -> None:
-    """Log what has lapsed, and purge what is past the default policy's retention."""
-    with open_store(database) as store:
+def sweep(database: Database, accept_defaults: Accept = False) -> None:
+    """Log what has lapsed, and purge what is past its retention in the store's policy."""
+    with open_with_policy(database, accept_defaults, purges=True) as store:
         echo(", ".join(f"{name}: {count}" for name, count in store.sweep().items()) or "Nothing was due.")
 
 
@@ -148,15 +194,45 @@ def _read_json(path: Path, limit: int) -> Any:
 
 def _write(value: Any, path: Path | None) -> None:
     data = json.dumps(value, ensure_ascii=False, indent=2).encode("utf-8") + b"\n"
-    if path is None:
-        sys.stdout.buffer.write(data)
-        return
     try:
-        if path.is_file() and path.read_bytes()[:15] == b"SQLite format 3":
-            raise InvalidInput(f"{path} is a database. Name another file to write to.")
-        path.write_bytes(data)
+        if path is None or _is_standard_output(path):
+            with suppress(OSError):  # after `> ana.json`, it is a file that the shell made for anyone to read
+                if stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode):
+                    os.chmod(sys.stdout.fileno(), 0o600)
+            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.flush()
+        elif path.exists() and not path.is_file():  # a pipe or a device
+            path.write_bytes(data)
+        else:
+            _replace(Path(os.path.realpath(path)), data)  # a link stays, and leads to the new file
     except OSError as error:
-        raise InvalidInput(f"Cannot write {path}: {error.strerror}.") from None
+        raise InvalidInput(f"Cannot write {path or 'to standard output'}: {error.strerror}.") from None
+
+
+def _is_standard_output(path: Path) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno()))
+    except OSError:
+        return False
+
+
+def _replace(path: Path, data: bytes) -> None:
+    """Only its owner can read the new file, and an older one stays as it was unless the new one is whole."""
+    with (
+        suppress(FileNotFoundError),
+        path.open("r+b") as old,
+    ):  # a file that may not be written is not replaced
+        if old.read(15) == b"SQLite format 3":
+            raise InvalidInput(f"{path} is a database. Name another file to write to.")
+    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".memlab-")
+    try:
+        with open(handle, "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(handle)
+        os.replace(draft, path)
+    finally:
+        Path(draft).unlink(missing_ok=True)
 
 
 import_.__name__ = "import"  # the name of the command, which Python does not allow for a function

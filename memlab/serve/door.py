@@ -37,6 +37,7 @@ class Door:
         if scheme.lower() != "bearer":
             raise _unauthorised("Send a token, in the header `Authorization: Bearer TOKEN`.")
         if token := tokens.recognise(self.store, secret.strip()):
+            self.store.refresh_policy()  # the application may have changed it since the last request
             return token
         raise _unauthorised("That token is unknown, expired or revoked.")
 

@@ -1,6 +1,7 @@
 """One user's memory over the Model Context Protocol."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 import anyio
@@ -10,6 +11,7 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
+from memlab.errors import StorageError
 from memlab.serve import API_VERSION
 from memlab.serve.mcp_tools import Erasure, more_tools
 from memlab.tools import Json, Tools
@@ -23,8 +25,13 @@ YES_OR_NO = {
 }
 
 
-def create_server(tools: Tools, allow_import: bool = False) -> Server[Any]:
-    """The SDK's low-level server takes schemas as they are, and leaves the checking to the toolboxes."""
+def create_server(
+    tools: Tools, allow_import: bool = False, refresh: Callable[[], None] = lambda: None
+) -> Server[Any]:
+    """The SDK's low-level server takes schemas as they are, and leaves the checking to the toolboxes.
+
+    `refresh` runs before each call, so that the server can follow a change of policy.
+    """
     boxes = tools, more_tools(tools.user, allow_import)
     box_of = {name: box for box in boxes for name in box.tools}
 
@@ -38,6 +45,10 @@ def create_server(tools: Tools, allow_import: bool = False) -> Server[Any]:
     ) -> types.CallToolResult | types.InputRequiredResult:
         if params.name not in box_of:
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool. Use one of: {', '.join(box_of)}.")
+        try:
+            await anyio.to_thread.run_sync(refresh)
+        except StorageError as error:
+            raise MCPError(types.INTERNAL_ERROR, str(error)) from None
         if params.name == "delete_memory":
             result = await _erase_if_agreed(Erasure(tools, params.arguments), context, params)
         else:
@@ -91,9 +102,9 @@ def _can_ask(client: types.ClientCapabilities | None) -> bool:
     return ways is not None and (ways.form is not None or ways.url is None)
 
 
-def serve_stdio(tools: Tools, allow_import: bool = False) -> None:
+def serve_stdio(tools: Tools, allow_import: bool = False, refresh: Callable[[], None] = lambda: None) -> None:
     """Returns when the client closes standard input."""
-    server = create_server(tools, allow_import)
+    server = create_server(tools, allow_import, refresh)
 
     async def run() -> None:
         async with stdio_server() as (reader, writer):

@@ -15,6 +15,7 @@ from memlab.store.sql import tokens
 from memlab.store.user import UserMemory
 
 PREFIX = "memlab_"  # so that people and scanners can tell what has leaked
+LIFETIME = timedelta(days=90)
 
 
 @dataclass(frozen=True)
@@ -59,16 +60,19 @@ def issue(
     rights: Sequence[str] = (),
     purposes: Sequence[str] = (),
     sources: Sequence[str] = (),
-    lifetime: timedelta | None = None,
+    lifetime: timedelta | None = LIFETIME,
 ) -> tuple[str, Token]:
-    """Returns the secret, which cannot be shown again, and what it grants. By default an agent may only read."""
+    """Returns the secret, which cannot be shown again, and what it grants.
+
+    By default an agent may only read. With `lifetime=None`, the token never expires.
+    """
     now, is_person = store.user(user, actor=actor).now(), actor == PERSON
     if is_person and purposes:
         raise InvalidInput("Purposes limit an agent, not a person. Name the agent as the actor.")
     rights = inputs.names("rights", rights or (EVERYDAY_RIGHTS if is_person else ["read"]))
     sources = inputs.names("sources", sources or (["declared", "inferred"] if is_person else ["inferred"]))
     Agent(rights, purposes, sources)  # refuses an unknown right or source
-    expires_at = None if lifetime is None else now + lifetime
+    expires_at = None if lifetime is None else now + inputs.period("lifetime", lifetime)
     token = Token(secrets.token_hex(6), user, actor, rights, tuple(purposes), sources, now, expires_at)
     secret = PREFIX + secrets.token_urlsafe(32)
     with store.database.write() as tx:

@@ -18,7 +18,7 @@ from memlab.gate import Gate, read_gate
 from memlab.policy import Agent, Policy
 from memlab.ranking import Ranker, rank
 from memlab.schema import PERSON
-from memlab.store import journal, upkeep
+from memlab.store import journal, stored_policy, upkeep
 from memlab.store.access import TEAM, Access, Parts
 from memlab.store.arguments import as_labels
 from memlab.store.index_cache import IndexCache
@@ -26,6 +26,7 @@ from memlab.store.saving import EMBEDDER
 from memlab.store.sources import Sources
 from memlab.store.sql.connect import connect
 from memlab.store.sql.database import Database, setting
+from memlab.store.stored_policy import Follow
 from memlab.store.user import UserMemory
 from memlab.store.vault import Vault
 
@@ -34,7 +35,7 @@ class Store:
     """Long-term memory in a SQLite file, in ":memory:", or at a postgresql:// URL. Threads may share it.
 
     `key` encrypts consented data. `is_member(user, team)` is how the host application says who is in a team.
-    With no `embedder`, it opens with the one that indexed it.
+    It records its `policy`. With none, it follows the recorded one; with no `embedder`, the one that indexed it.
     `reindex` embeds everything again, after a change of model. With `defer_scrub`, an erasure does not wait
     to clear its bytes out of the SQLite file: a later `scrub()` does that, which suits a server.
     """
@@ -45,7 +46,7 @@ class Store:
         *,
         embedder: Embedder | None = None,
         clock: Callable[[], datetime] | None = None,
-        policy: Policy | None = None,
+        policy: Policy | Follow | None = None,
         key: str | bytes | None = None,
         ranker: Ranker | None = None,
         gate: Gate | None = None,
@@ -60,7 +61,7 @@ class Store:
             database=opened,
             embedder=embedder,
             clock=clock or (lambda: datetime.now(UTC)),
-            policy=policy or Policy(),
+            policy=policy if isinstance(policy, Policy) else Policy(),
             vault=vault,
             ranker=ranker or rank,
             gate=gate or read_gate,
@@ -68,9 +69,12 @@ class Store:
             indexes=IndexCache(opened, vault),
             defer_scrub=defer_scrub,
         )
+        self._follow = None if isinstance(policy, Policy) else policy or Follow()
         self.sources = Sources(self._parts)
         try:
             self._start(reindex, is_chosen)
+            stored_policy.remember(opened, policy, gate)
+            self.refresh_policy()
         except BaseException:
             opened.close()
             raise
@@ -92,6 +96,11 @@ class Store:
     @property
     def policy(self) -> Policy:
         return self._parts.policy
+
+    def refresh_policy(self) -> None:
+        """Take up a change to the recorded policy, unless this store was opened with a policy of its own."""
+        if self._follow:
+            self._parts.policy = self._follow.policy(self.database)
 
     @property
     def embedder(self) -> Embedder:
@@ -165,6 +174,7 @@ class Store:
 
     def sweep(self) -> dict[str, int]:
         """Log what has lapsed and purge what is past its retention, for everyone. Run it daily."""
+        self.refresh_policy()
         done: Counter[str] = Counter()
         for user in self.users():
             done += upkeep.sweep(Access(self._parts, user, actor="sweep").without_limits())
@@ -195,7 +205,7 @@ def _check_options(embedder: Any, policy: Any, functions: tuple[Any, ...]) -> No
     name, encode = getattr(embedder, "name", None), getattr(embedder, "encode", None)
     if not isinstance(name, str) or not callable(encode):
         raise InvalidInput("An embedder needs a .name, and an .encode that takes a list of texts.")
-    if not isinstance(policy, Policy | None):
+    if not isinstance(policy, Policy | Follow | None):
         raise InvalidInput("policy must be a memlab.Policy.")
     if not all(each is None or callable(each) for each in functions):
         raise InvalidInput("clock, ranker, gate and is_member must be functions.")

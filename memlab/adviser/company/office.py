@@ -8,7 +8,7 @@ import math
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,6 +36,9 @@ class TrainingOffice:
     def __init__(self, company: Company, path: str | Path = ":memory:") -> None:
         self.company, self.path = company, path
         self._lock = threading.RLock()
+        if str(path) != ":memory:":
+            with suppress(OSError):  # it exists, or SQLite is about to say what is wrong
+                Path(path).touch(0o600, exist_ok=False)  # personal data: for its owner only
         with self._guarded():
             self._db = sqlite3.connect(path, timeout=30, isolation_level=None, check_same_thread=False)
             self._db.executescript(TABLES)

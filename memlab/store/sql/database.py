@@ -19,6 +19,7 @@ FORMATS = ("0001", "0002")  # one for each migration
 REVISION = FORMATS[-1]
 MIGRATIONS = Path(__file__).parent / "migrations"
 VERSION_TABLE = "memlab_version"
+POLICY = "policy"  # the setting that holds the store's policy
 WAIT = 60  # seconds that a writer waits for another
 ENGINE_OPTIONS = {
     "hide_parameters": True,  # or errors would print personal text
@@ -31,6 +32,7 @@ class Database(ABC):
     name: str  # for messages; never holds a password
     engine: sa.Engine
     clears_bytes = True  # whether `scrub` can take erased text out of the database's files
+    is_new = False  # whether it had no tables when it was opened
     closed = False
 
     @abstractmethod
@@ -93,8 +95,10 @@ class Database(ABC):
     def migrate(self) -> None:
         """Create the tables or bring them up to date, in one transaction."""
         with self.read() as tx:
-            if self._revision(tx.connection) == REVISION:
-                return
+            revision = self._revision(tx.connection)
+        if revision == REVISION:
+            return
+        self.is_new = revision is None
         from alembic import command
         from alembic.config import Config
 

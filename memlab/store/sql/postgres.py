@@ -16,7 +16,7 @@ from psycopg.abc import Buffer
 from psycopg.adapt import Dumper, Loader
 from psycopg.conninfo import conninfo_to_dict
 
-from memlab.errors import InvalidInput, StorageError
+from memlab.errors import InvalidInput, ReadOnly, StorageError
 from memlab.store.sql.database import ENGINE_OPTIONS, WAIT, Database
 from memlab.store.sql.tables import metadata
 from memlab.store.sql.transaction import Tx
@@ -40,6 +40,11 @@ _ACT_ALONE_FOR = sa.text(f"{_ACT_FOR.text}, pg_advisory_xact_lock(hashtextextend
 _SEE_EVERYONE = sa.text("SELECT set_config('memlab.everyone', :switch, true)")
 _GUARDS = sa.text(
     "SELECT tgname FROM pg_trigger WHERE tgrelid = 'memory_events'::regclass AND tgenabled IN ('O', 'A')"
+)
+_MAY_NOT_WRITE = (
+    psycopg.errors.InsufficientPrivilege,
+    psycopg.errors.ReadOnlySqlTransaction,
+    psycopg.errors.FeatureNotSupported,  # how a replica refuses to begin a write
 )
 
 
@@ -109,7 +114,8 @@ class Postgres(Database):
             return StorageError(
                 f"{self.name} stayed locked by another program for {WAIT} seconds. Nothing was written."
             )
-        return super()._explain(error)
+        explained = super()._explain(error)
+        return ReadOnly(str(explained)) if isinstance(error, _MAY_NOT_WRITE) else explained
 
 
 # PostgreSQL's text cannot hold NUL. Writing 00 as 01 01, and 01 as 01 02, keeps both the text and its order.

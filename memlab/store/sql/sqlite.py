@@ -7,13 +7,14 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
 
 from memlab.errors import ReadOnly, StorageError
+from memlab.store.sql import turns
 from memlab.store.sql.database import ENGINE_OPTIONS, WAIT, Database, set_setting, setting
 from memlab.store.sql.pinning import Pin
 from memlab.store.sql.tables import MEMORIES, SETTINGS
@@ -31,9 +32,7 @@ class Sqlite(Database):
         self.name = path
         self._in_memory = path == ":memory:"
         self._path = path if self._in_memory else _checked(Path(path).expanduser())
-        # Writes and checkpoints queue here. That is fairer than polling the file's lock, and it keeps them
-        # apart: SQLite before 3.51.3 can damage the file if two of them run at once (the "WAL-reset bug").
-        self._lock = threading.RLock()
+        self._lock = threading.RLock()  # threads queue here, which is fairer than polling a file's lock
         self._vacuumed: str | None = None
         self._pin = Pin(self._path)
         pool: dict[str, Any] = {"poolclass": sa.QueuePool, "max_overflow": -1}
@@ -57,10 +56,17 @@ class Sqlite(Database):
 
     @contextmanager
     def _begin(self, user_id: str, write: bool) -> Iterator[sa.Connection]:
-        with self._lock if write or self._in_memory else nullcontext(), self.engine.begin() as connection:
+        with (
+            self._lock if write or self._in_memory else nullcontext(),
+            self._turn(WAIT) if write else nullcontext(),  # it covers the checkpoint that a commit may start
+            self.engine.begin() as connection,
+        ):
             # IMMEDIATE takes the write lock before the head of the log is read, so a chain cannot fork.
             connection.exec_driver_sql("BEGIN IMMEDIATE" if write else "BEGIN")
             yield connection
+
+    def _turn(self, wait: float) -> AbstractContextManager[None]:
+        return nullcontext() if self._in_memory or _is_read_only(self._path) else turns.turn(self._path, wait)
 
     def head(self, user_id: str) -> tuple[int, str]:
         """Every search asks this. A SQLAlchemy transaction would cost as much as the rest of the search."""
@@ -80,7 +86,9 @@ class Sqlite(Database):
 
     def close(self) -> None:
         self._pin.release()  # first, so that the last connection can fold the write-ahead log into the file
-        super().close()
+        super().close()  # that checkpoint needs no turn: SQLite runs it only if it can lock everyone else out
+        if not self._in_memory:
+            turns.tidy(self._path)
 
     def migrate(self) -> None:
         try:
@@ -129,10 +137,11 @@ class Sqlite(Database):
                     erasure = setting(tx, UNCLEARED)
                 if erasure is None:
                     return True
-                if erasure != self._vacuumed:
-                    self._outside_a_transaction("VACUUM")
-                    self._vacuumed = erasure
-                busy, _, _ = self._outside_a_transaction("PRAGMA wal_checkpoint(TRUNCATE)", wait=0.25)
+                with self._turn(wait=5):
+                    if erasure != self._vacuumed:
+                        self._outside_a_transaction("VACUUM")
+                        self._vacuumed = erasure
+                    busy, _, _ = self._outside_a_transaction("PRAGMA wal_checkpoint(TRUNCATE)", wait=0.25)
                 if not busy:
                     with self.write() as tx:  # an erasure since the VACUUM keeps its own note
                         tx.connection.execute(sa.delete(SETTINGS).where(SETTINGS.c.value == erasure))
@@ -166,16 +175,19 @@ class Sqlite(Database):
 
 def _open(path: str, **options: Any) -> sqlite3.Connection:
     """SQLite keeps two helper files beside the database: its write-ahead log (-wal) and an index of it (-shm)."""
-    file, has_log = Path(path), os.path.exists(f"{path}-wal")
-    if path != ":memory:" and not (_writable(path) and (has_log or _writable(file.parent))):
+    if path != ":memory:" and _is_read_only(path):
         # With no log, the file holds everything. "immutable" reads it without creating the helper files.
-        address = f"{file.as_uri()}?mode=ro&immutable={int(not has_log)}"
+        address = f"{Path(path).as_uri()}?mode=ro&immutable={int(not os.path.exists(f'{path}-wal'))}"
         return sqlite3.connect(address, uri=True, factory=_ReadOnlyConnection, **options)
     for helper in (f"{path}-wal", f"{path}-shm"):
         if not _writable(helper):  # it was created while the database was read-only, or it does not exist
             with suppress(OSError):
                 shutil.copymode(path, helper)
     return sqlite3.connect(path, factory=sqlite3.Connection, **options)
+
+
+def _is_read_only(path: str) -> bool:
+    return not (_writable(path) and (os.path.exists(f"{path}-wal") or _writable(Path(path).parent)))
 
 
 def _writable(path: str | Path) -> bool:
