@@ -5,10 +5,11 @@ They are not findings or legal advice.
 """
 
 import re
+from collections import ChainMap
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import Any
+from typing import Any, cast
 
 from memlab import sensitive
 from memlab._support import inputs
@@ -129,9 +130,12 @@ class Policy:
     def __post_init__(self) -> None:
         _as_tuples(self, "types", "refuse", "need_consent", "confirmers")
         for name, defaults in DEFAULTS.items():
-            if not isinstance(getattr(self, name), Mapping):
+            if not isinstance(given := getattr(self, name), Mapping):
                 raise InvalidInput(f"{name} must be a dict.")
-            object.__setattr__(self, name, {**defaults, **getattr(self, name)})
+            if (
+                defaults.keys() - given.keys()
+            ):  # not a copy, so taking a right out of the caller's dict counts at once
+                object.__setattr__(self, name, ChainMap(cast(dict[str, Any], given), defaults))
         if isinstance(self.other_agents, _Unlisted) and self.agents != DEFAULTS["agents"]:
             object.__setattr__(self, "other_agents", NO_RIGHTS)
         self._check()

@@ -16,6 +16,7 @@ from memlab.errors import InvalidInput, MemlabError, NotFound, Refused
 
 if TYPE_CHECKING:
     from memlab.store import Store
+    from memlab.store.user import UserMemory
 
 Database = Annotated[str, Argument(metavar="DB", help="A SQLite file or a postgresql:// URL.")]
 Embedder = Annotated[str | None, Option(help="A sentence-transformers name or folder, if not the default.")]
@@ -67,11 +68,22 @@ def open_for_saving(
     return open_with_policy(database, accept, types, must_exist=False, embedder=chosen, **options)
 
 
+def _person(store: "Store", user: str) -> "UserMemory":
+    """Whoever runs a command holds the database, so the policy's limits on the person do not bind them."""
+    from memlab.policy import EVERYDAY_RIGHTS, Agent
+
+    return store.user(user, agent=Agent(EVERYDAY_RIGHTS))
+
+
 def _ask(objection: MemlabError) -> None:
     """At a terminal, the person may overrule the objection. Anywhere else it ends the command."""
-    if not (sys.stdin and sys.stdin.isatty()):
+    if not _at_a_terminal():
         raise objection
     confirm(f"{objection}\nGo on anyway?", abort=True, err=True)
+
+
+def _at_a_terminal() -> bool:
+    return bool(sys.stdin and sys.stdin.isatty())
 
 
 def verify(
@@ -103,7 +115,7 @@ def export(
     with open_store(database) as store:
         if user not in store.users():
             raise NotFound(f"Nothing is held on {user!r} in this database.")
-        held = store.user(user).export()
+        held = _person(store, user).export()
     _write(to_prov(held) if format.lower() == "prov" else held, out)
     if locked := sum(memory["locked"] for memory in held["memories"]):
         echo(f"Locked memories: {locked}. Set MEMLAB_KEY to export their text.", err=True)
@@ -140,7 +152,7 @@ def import_(
             )
         with Progress(console=Console(stderr=True)) as bar:
             job = bar.add_task("Importing", total=None)
-            added = store.user(user).import_(
+            added = _person(store, user).import_(
                 held, progress=lambda done, total: bar.update(job, completed=done, total=total)
             )
     echo(f"Imported memories: {added.memories}, messages: {added.messages}, tasks: {added.tasks}.")

@@ -4,9 +4,10 @@ The record is JSON, and holds only what differs from the defaults. Code cannot b
 whether the application has any: a subclass's methods, or a read gate.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -88,9 +89,10 @@ def _updated(
 ) -> str | None:
     record = _parsed(stored)
     if isinstance(given, Policy):
-        data = Policy(**{each.name: getattr(given, each.name) for each in fields(Policy)})
         record = Record(
-            policy=data, own_methods=_has_own_methods(given), own_gate=bool(record and record.own_gate)
+            policy=_as_data(given),
+            own_methods=_has_own_methods(given),
+            own_gate=bool(record and record.own_gate),
         )
     elif is_new and stored is None:
         record = Record(assumed=isinstance(given, Follow))
@@ -106,6 +108,13 @@ def _parsed(stored: str | None) -> Record | None:
         return Record.model_validate_json(stored) if stored else None
     except ValidationError:
         return None
+
+
+def _as_data(policy: Policy) -> Policy:
+    """A plain `Policy` with plain dicts, whatever classes it came in."""
+    values: dict[str, Any] = {each.name: getattr(policy, each.name) for each in fields(Policy)}
+    values |= {name: dict(each) for name, each in values.items() if isinstance(each, Mapping)}
+    return Policy(**values)
 
 
 def _has_own_methods(policy: Policy) -> bool:

@@ -241,3 +241,58 @@ def test_the_example_in_the_manual_runs(tmp_path, monkeypatch, capsys):
     exec(page.split("```python")[1].split("```")[0], names)
     names["items"].store.close()
     assert capsys.readouterr().out == "Loves pizza\n"
+
+
+@pytest.mark.parametrize(
+    "namespace",
+    [
+        ("memories", "bob"),
+        ("users", "bob", "prefs"),
+        ("users",),
+        ("shop", "users", "bob"),
+        ("travel", "carla"),
+    ],
+)
+def test_put_objects_to_a_namespace_that_does_not_start_with_its_user(items, store, namespace):
+    store.user("carla").save("Knows Go")
+    with pytest.raises(memlab.InvalidInput, match="user_at=1"):
+        items.put(namespace, "food", {"text": "Loves pizza"})
+    assert store.users() == ["carla"]
+
+
+def test_a_user_may_keep_notes_on_another(items):
+    for namespace in [("bob", "notes"), NOTES, ("ana", "friends", "bob"), ("2", "notes"), ("3", "2")]:
+        items.put(namespace, "food", {"text": "Loves pizza"})
+    assert len(items.list_namespaces()) == 5
+
+
+@pytest.mark.parametrize(
+    ("namespace", "key", "place"),
+    [
+        (("memories", "bob"), "food", 1),
+        (("shop", "users", "bob", "prefs"), "food", 2),
+        (("users",), "bob", 1),
+    ],
+)
+def test_an_item_goes_with_its_user_wherever_the_namespace_names_them(store, namespace, key, place):
+    items, value = MemlabStore(store, user_at=place), {"text": "Loves pizza"}
+    items.put(namespace, key, value)
+    for found in ([items.get(namespace, key)], items.search(namespace), items.search(namespace[:1])):
+        assert plain(found) == [(namespace, key, value)]
+    assert items.list_namespaces(prefix=namespace) == [namespace]
+    store.user("bob").forget_all()
+    assert items.search(()) == []
+
+
+def test_an_item_stored_under_the_wrong_owner_can_be_read_and_moved(items, store):
+    MemlabStore(store, user_at=0).put(("memories", "bob"), "food", {"text": "Loves pizza"})
+    [item] = items.search(("memories",))
+    MemlabStore(store, user_at=1).put(item.namespace, item.key, item.value)
+    items.delete(item.namespace, item.key)
+    assert (len(store.user("bob").list()), store.user("memories").list()) == (1, [])
+
+
+@pytest.mark.parametrize(("namespace", "key"), [(NOTES, "wifi_password"), (("ana", "passwords"), "gmail")])
+def test_an_item_named_after_a_secret_is_refused(items, namespace, key):
+    with pytest.raises(memlab.Refused, match="names a secret"):
+        items.put(namespace, key, {"text": "blue horse"})

@@ -297,3 +297,74 @@ def test_what_is_derived_is_no_wider_and_lives_no_longer_than_its_origin(ana, cl
         with pytest.raises(Refused, match="derives"):
             ana.save("Can be sold a licence", derived_from=[origin.id], **wider)
     assert "sold" not in json.dumps(ana.export())
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *[
+            "password",
+            "PASSWORD",
+            "wifi_password",
+            "wifiPassword",
+            "password-2",
+            "password_netflix",
+            "passwords/gmail",
+        ],
+        *[
+            "api_key",
+            "OPENAI_API_KEY",
+            "github_token",
+            "client_secret",
+            "pin",
+            "sim pin",
+            "door_code",
+            "cvv",
+            "iban",
+        ],
+        *["contraseña", "contrasena_del_correo", "clave", "clave_wifi"],
+    ],
+)
+def test_any_text_under_the_name_of_a_secret_is_refused(name):
+    for place in [{"key": name}, {"scope": {name: "blue"}}, {"details": {name: "blue"}}]:
+        assert Policy().decide(Candidate("blue horse", **place)).action == "refuse", place
+    assert Policy(refuse=()).decide(Candidate("blue horse", key=name)).action == "keep"
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        *[
+            "password_manager",
+            "passwordManager",
+            "gestor_de_contraseñas",
+            "password_last_changed",
+            "passport",
+        ],
+        *[
+            "boarding_pass",
+            "palabra_clave",
+            "map_pin",
+            "shopping",
+            "token_budget",
+            "secret_santa",
+            "primary_key",
+        ],
+        *["library_card_number", "key", "Which course on passwords should I take?"],
+    ],
+)
+def test_a_name_that_only_looks_like_a_secrets_passes(key):
+    assert Policy().decide(Candidate("blue horse", key=key)).action == "keep"
+
+
+def test_a_tool_cannot_save_under_the_name_of_a_secret(ana):
+    result = Tools(ana).call("save_memory", {"content": "blue horse", "key": "wifi_password"})
+    assert result["kind"] == "Refused" and "names a secret" in str(result) and ana.inspect() == []
+
+
+def test_a_memory_already_stored_under_such_a_key_can_be_read_exported_and_erased(open_store):
+    memory = open_store(policy=Policy(refuse=())).user("ana").save("blue horse", key="password")
+    store = open_store(policy=Policy())
+    ana = store.user("ana")
+    assert ana.list() == [memory] and len(ana.export()["memories"]) == 1 and store.verify()
+    assert ana.forget(memory.id).erased == [memory.id]

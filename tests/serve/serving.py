@@ -10,7 +10,7 @@ from pathlib import Path
 import httpx
 
 COMMAND = [sys.executable, __file__]
-ENVIRONMENT = {"PYTHONPATH": str(Path(__file__).parent.parent)}
+ENVIRONMENT = {"PYTHONPATH": os.pathsep.join(map(str, Path(__file__).parents[1:3]))}
 
 
 @contextmanager

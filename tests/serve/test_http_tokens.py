@@ -112,3 +112,18 @@ def test_a_caller_claims_only_the_sources_in_its_token(client, bearer):
         )
     declared = save(client, "Knows Docker")["id"]
     assert agent.patch(f"/memories/{declared}", json={"content": "Knows nothing"}).status_code == 403
+
+
+def test_a_token_expires_after_90_days_unless_it_was_issued_without_an_end(bearer, clock):
+    usual, endless = bearer(), bearer(lifetime=None)
+    clock.advance(days=89)
+    assert usual.get("/me").status_code == 200
+    clock.advance(days=1)
+    assert [each.get("/me").status_code for each in (usual, endless)] == [401, 200]
+
+
+def test_a_running_server_follows_a_change_of_policy(client, open_store):
+    hobby = {"content": "Plays chess", "type": "hobby"}
+    assert client.post("/memories", json=hobby).status_code == 422
+    open_store(policy=memlab.Policy(types=["hobby"]))
+    assert client.post("/memories", json=hobby).is_success

@@ -168,3 +168,14 @@ def test_a_memory_that_changed_since_the_question_is_not_erased(ana, mode, chang
     result = delete(ana, lima.id, mode, lambda question: change(ana, lima.id) and YES)
     assert result["kind"] in ("Refused", "NotFound")
     assert "Lives in Lima" in str(ana.export())
+
+
+def test_a_running_server_follows_a_change_of_policy(store, open_store):
+    async def run():
+        server = create_server(memlab.Tools(store.user("ana", actor="mcp")), refresh=store.refresh_policy)
+        async with Client(server) as client:
+            before = await client.call_tool("list_memories", {})
+            open_store(policy=memlab.Policy(agents={"mcp": memlab.Agent([])}))
+            return before.is_error, (await client.call_tool("list_memories", {})).is_error
+
+    assert anyio.run(run) == (False, True)

@@ -45,7 +45,10 @@ def test_the_server_keeps_busy_users_apart(pooled, tmp_path):
             hits = client.post("/search", json={"query": "project"}, headers=bearers[name]).json()["hits"]
             return [hit["memory"]["content"] for hit in hits]
 
-        with connect(process, tokens.issue(store, "ana")[0]) as client, ThreadPoolExecutor(4) as threads:
+        with (
+            connect(process, tokens.issue(store, "ana", lifetime=None)[0]) as client,
+            ThreadPoolExecutor(4) as threads,
+        ):
             assert list(threads.map(work, names)) == [[f"{name} works on project 7"] for name in names]
             assert len(client.delete("/everything").json()["erased"]) == 8
             assert found(client, "project") == []

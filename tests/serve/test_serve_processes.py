@@ -17,13 +17,19 @@ from memlab.cli import app
 from memlab.serve import tokens
 
 
+@pytest.fixture
+def store(open_store):
+    """The commands stop at a database that records no policy."""
+    return open_store(key="a key for tests", policy=memlab.Policy())
+
+
 def command(*arguments, **options):
     return CliRunner().invoke(app, arguments, catch_exceptions=False, **options)
 
 
 @pytest.mark.postgres
 def test_two_servers_agree_at_once_and_outlive_a_database_restart(store, location, cluster, tmp_path):
-    secret, token = tokens.issue(store, "ana")
+    secret, token = tokens.issue(store, "ana", lifetime=None)  # the servers have another clock
     with (
         server(location, tmp_path) as first,
         server(location, tmp_path) as second,

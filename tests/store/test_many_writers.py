@@ -19,7 +19,8 @@ from support import HashEmbedder, contents, dump, file_bytes
 from test_stored_formats import FIXTURES
 from test_stored_formats import open_store as open_fixture
 
-from memlab import NotFound, StorageError, Store, build_context
+from memlab import NotFound, Policy, StorageError, Store, build_context
+from memlab.store.sql.turns import turn
 
 PATIENCE = 120  # seconds; only a process that hangs meets it
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX limits and permissions")
@@ -311,15 +312,66 @@ def test_helper_files_that_another_program_left_read_only_do_not_block_saves(pub
             assert store.user("ana").save("Knows Go").outcome == "created"
 
 
+@posix_only
+def test_a_read_only_file_opens_with_a_policy_that_it_cannot_record(public_file):
+    public_file.chmod(0o444)
+    with without_root(), Store(public_file, embedder=HashEmbedder(), policy=Policy(types=["hobby"])) as store:
+        assert store.policy.types == ("hobby",) and store.user("ana").list()
+        assert os.listdir(public_file.parent) == ["memory.db"]
+
+
+def is_someones_turn(location):
+    with suppress(StorageError), turn(location, wait=0):
+        return False
+    return True
+
+
 @pytest.mark.sqlite
-def test_one_store_never_writes_or_checkpoints_on_two_connections_at_once(store, ana):
-    """SQLite's WAL-reset bug needs two. The manual says that a single store is safe from it."""
-    seen = []
+def test_every_write_and_checkpoint_holds_the_lock_that_all_processes_share(store, ana, location):
+    """SQLite's WAL-reset bug needs two at once."""
+    seen = set()
 
     def watch(statement):
         if statement.startswith(("BEGIN IMMEDIATE", "INSERT", "DELETE", "VACUUM", "PRAGMA wal_checkpoint")):
-            seen.append((statement.split()[0], store.database._lock._is_owned()))
+            seen.add((statement.split()[0], is_someones_turn(location)))
 
     sa.event.listen(store.database.engine, "checkout", lambda opened, *_: opened.set_trace_callback(watch))
-    in_threads(lambda number: ana.forget(ana.save(f"Note {number}").id))
-    assert set(seen) == {(word, True) for word in ("BEGIN", "INSERT", "DELETE", "VACUUM", "PRAGMA")}
+    ana.forget(ana.save("Knows Go").id)
+    assert seen == {(word, True) for word in ("BEGIN", "INSERT", "DELETE", "VACUUM", "PRAGMA")}
+    seen.clear()
+    sa.event.listen(store.database.engine, "commit", lambda _: seen.add(is_someones_turn(location)))
+    with store.database.write():
+        seen.clear()
+    assert seen == {True} and not is_someones_turn(location)
+
+
+@pytest.mark.sqlite
+def test_another_process_blocks_only_writes_with_its_turn_and_frees_it_by_dying(
+    start, ana, location, open_store, monkeypatch
+):
+    ana.save("Knows Go")
+    ours, theirs = multiprocessing.Pipe()
+    process = start(keep_the_turn, location, theirs)
+    receive(ours)
+    monkeypatch.setattr("memlab.store.sql.sqlite.WAIT", 0)
+    assert contents(open_store().user("ana").list()) == ["Knows Go"]
+    with pytest.raises(StorageError, match="stayed locked.*Nothing was written"):
+        ana.save("Knows Git")
+    process.kill()
+    process.join()
+    assert ana.save("Knows Git").outcome == "created"
+
+
+def keep_the_turn(location, pipe):
+    with turn(location, wait=PATIENCE):
+        pipe.send("mine")
+        pipe.recv()
+
+
+@posix_only
+def test_the_lock_file_has_the_mode_and_owner_of_the_database(public_file):
+    public_file.chmod(0o660)
+    with Store(public_file, embedder=HashEmbedder()) as store:
+        store.user("ana").save("Knows Go")
+        lock, file = Path(f"{public_file}-lock").stat(), public_file.stat()
+        assert (lock.st_mode, lock.st_uid) == (file.st_mode, file.st_uid)

@@ -8,6 +8,7 @@ from support import HashEmbedder, contents
 
 import memlab
 from memlab.cli.serve import move
+from memlab.cli.store import sweep
 from memlab.serve import tokens
 from memlab.store.sql import copying
 
@@ -89,3 +90,26 @@ def test_a_write_during_the_move_is_reported(file, location, opened, monkeypatch
 def test_a_missing_file_is_not_taken_for_an_empty_store(tmp_path, location):
     with pytest.raises(memlab.InvalidInput, match="no memlab database"):
         move(str(tmp_path / "typo.db"), location)
+
+
+def test_the_policy_moves_with_the_store(file, location, opened):
+    memlab.Store(file, policy=memlab.Policy(message_retention=None)).close()
+    opened(location).close()
+    move(file, location)
+    with opened(location) as new:
+        assert new.policy.message_retention is None
+
+
+def test_a_policy_that_was_given_to_the_empty_target_stays(file, location, opened):
+    memlab.Store(location, policy=memlab.Policy(purge_after=None)).close()
+    move(file, location)
+    with opened(location) as new:
+        assert new.policy.purge_after is None
+
+
+def test_an_unknown_policy_is_still_unknown_after_a_move(file, new_postgres):
+    with closing(sqlite3.connect(file)) as connection, connection:
+        connection.execute("DELETE FROM memlab_settings WHERE name = 'policy'")
+    move(file, target := new_postgres())
+    with pytest.raises(memlab.StorageError, match="does not record its policy"):
+        sweep(target)
