@@ -4,6 +4,7 @@ To understand it, read the core: nine files, about 1,700 lines, with no SQL. In 
 
     schema.py      what a memory is
     policy.py      the write gate: what may be kept, and for how long
+    timeline.py    which version of a fact is true when
     reconcile.py   what a new claim does to the old ones
     events.py      what can happen to a memory, and how the log is replayed
     gate.py        the read gate: what may be recalled here and now

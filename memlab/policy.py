@@ -69,9 +69,13 @@ def _as_tuples(frozen: object, *names: str) -> None:
 
 
 NO_RIGHTS = Agent(())
-DEFAULTS: dict[
-    str, dict[str, Any]
-] = {  # a dict that is given to `Policy` changes only the entries that it has
+DEFAULT_AGENTS = {
+    PERSON: Agent(EVERYDAY_RIGHTS),
+    "legal": Agent(("inspect", "hold")),
+    "auditor": Agent(("audit",)),
+}
+# A dict that is given to `Policy` changes only the entries that it has. But no agent gets rights by being left out.
+DEFAULTS: dict[str, dict[str, Any]] = {
     "confidence": {"system": 1.0, "declared": 0.9, "document": 0.8, "inferred": 0.5},
     "retention": {"episode": 365 * DAY, "inferred": 180 * DAY},
     "review": {
@@ -82,11 +86,7 @@ DEFAULTS: dict[
         "preference": 365 * DAY,
         "skill": 730 * DAY,
     },
-    "agents": {
-        PERSON: Agent(EVERYDAY_RIGHTS),
-        "legal": Agent(("inspect", "hold")),
-        "auditor": Agent(("audit",)),
-    },
+    "agents": {PERSON: DEFAULT_AGENTS[PERSON]},
     "impacts": {
         "low": Impact(("source", "signed", "person"), 30 * DAY),
         "medium": Impact(("source", "signed", "person"), DAY),
@@ -121,7 +121,7 @@ class Policy:
     summarised_for: timedelta = 30 * DAY  # and how long as a summary
     on_conflict: str = "ask"  # when equally strong sources disagree: "ask" a person, or take the "newer"
     choices_to_infer: int = 3  # how often the same choice is made before it counts as a habit
-    agents: Mapping[str, Agent] = field(default_factory=DEFAULTS["agents"].copy)
+    agents: Mapping[str, Agent] = field(default_factory=DEFAULT_AGENTS.copy)
     other_agents: Agent = _Unlisted(EVERYDAY_RIGHTS)  # but no rights, once `agents` lists any of your own
     impacts: Mapping[str, Impact] = field(default_factory=DEFAULTS["impacts"].copy)
     confirmers: Sequence[str] = ()  # whose word counts as evidence
@@ -132,11 +132,9 @@ class Policy:
         for name, defaults in DEFAULTS.items():
             if not isinstance(given := getattr(self, name), Mapping):
                 raise InvalidInput(f"{name} must be a dict.")
-            if (
-                defaults.keys() - given.keys()
-            ):  # not a copy, so taking a right out of the caller's dict counts at once
+            if defaults.keys() - given.keys():  # no copy, so that a right taken out of `given` goes at once
                 object.__setattr__(self, name, ChainMap(cast(dict[str, Any], given), defaults))
-        if isinstance(self.other_agents, _Unlisted) and self.agents != DEFAULTS["agents"]:
+        if isinstance(self.other_agents, _Unlisted) and self.agents != DEFAULT_AGENTS:
             object.__setattr__(self, "other_agents", NO_RIGHTS)
         self._check()
 

@@ -16,8 +16,9 @@ from memlab.embedding import Vectors
 from memlab.errors import InvalidInput, Locked, NotFound, Refused
 from memlab.events import Event
 from memlab.gate import out_of_date, set_aside
-from memlab.policy import labels_of
+from memlab.policy import Decision, labels_of
 from memlab.schema import Candidate, Labels, Memory, Message
+from memlab.sensitive.phrases import secrets_named
 from memlab.store import export_file, facts, lifecycle, periods, saving
 from memlab.store.access import Access
 from memlab.store.export_file import MessageRow, TaskRow
@@ -49,7 +50,7 @@ def import_export(access: Access, export: Any, progress: Progress | None = None)
     file = export_file.read(export, access.user_id)
     for number, row in enumerate(file.memories, start=1):
         with _naming("memories", number, row.get("id")):
-            saving.judge(access, access.candidate({name: row.get(name) for name in CLAIM}))
+            _judge(access, access.candidate({name: row.get(name) for name in CLAIM}))
     logged, rows = export_file.replayed(file)
     done, total = 0, len(rows) + len(logged) + len(file.messages)
 
@@ -78,6 +79,15 @@ def _naming(part: str, number: int, id: object) -> Iterator[None]:
         yield
     except (InvalidInput, NotFound, Refused) as error:
         raise type(error)(f"Row {number} of the export's {part} (id {ascii(id)[:40]}): {error}") from None
+
+
+def _judge(access: Access, claim: Candidate) -> Decision:
+    """Formats 0001 and 0002 allowed a key or a label that names a secret, and their exports must import whole."""
+    scope, details = (
+        {n: v for n, v in each.items() if not secrets_named(n)} for each in (claim.scope, claim.details)
+    )
+    key = None if secrets_named(claim.key or "") else claim.key
+    return saving.judge(access, replace(claim, key=key, scope=Labels(scope), details=Labels(details)))
 
 
 def _claim(memory: Memory) -> Candidate:
@@ -169,7 +179,7 @@ class _Writer:
     def _judged(self, memory: Memory, event: Event) -> Candidate:
         """The write gate judges the memory as each event leaves it. This store's policy may shorten its life."""
         claim = _claim(memory)
-        decision = saving.judge(self.access, claim)
+        decision = _judge(self.access, claim)
         self.screen.check_labels(labels_of(claim))
         if not self.access.reaches(memory):
             raise Refused("It has a scope or a purpose that this actor does not reach.")

@@ -52,7 +52,10 @@ def _log_lapses(access: Access, journal: Journal) -> Counter[str]:
         old = memories.get(journal.tx, link.memory_id)  # the day has come on which a later version takes over
         if old and old.status == "active":
             facts.supersede(journal, old, link.target, journal.now)
-    outdated = [memory for memory in active if out_of_date(memory, view) == "source changed"]
+    # An imported memory may rest on a version that is still to be published here. It waits for that.
+    published = {(row.source_id, row.version) for row in records.source_history(journal.tx, view.versions)}
+    changed = [memory for memory in active if out_of_date(memory, view) == "source changed"]
+    outdated = [memory for memory in changed if memory.sources.items() <= published]
     invalidated = facts.invalidate_with_derived(journal, outdated, "its source has changed")
     return Counter(expired=len(expired), invalidated=len(invalidated))
 

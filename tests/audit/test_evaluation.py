@@ -92,7 +92,9 @@ def test_a_trace_deep_in_a_long_value_is_found():
 
 def test_retention_without_end_is_caught():
     assert not run(erasure.sweep, partial(WordsOnly, policy=Policy(purge_after=None))).passed
-    assert not run(erasure.guesses_lapse, partial(WordsOnly, policy=Policy(retention={}))).passed
+    assert not run(
+        erasure.guesses_lapse, partial(WordsOnly, policy=Policy(retention={"inferred": None}))
+    ).passed
 
 
 def test_a_closing_tag_in_the_middle_of_a_line_is_caught():

@@ -12,7 +12,7 @@ TUTOR = {"tutor": Agent(["read"])}
 GUESS = Candidate("Likes videos", source="inferred")
 
 
-@pytest.mark.parametrize("actor", ["Tutor", "tutor ", "stranger", "User", "Legal", " auditor"])
+@pytest.mark.parametrize("actor", ["Tutor", "tutor ", "stranger", "User", "Legal", "legal", "auditor"])
 def test_once_agents_are_listed_no_other_actor_has_rights(open_store, actor):
     store = open_store(policy=Policy(agents=TUTOR))
     store.user("ana").save("Knows Go")
@@ -37,7 +37,6 @@ def test_a_dict_changes_only_the_entries_that_it_has():
         "retention": {"goal": 9 * DAY},
         "review": {"goal": DAY},
         "confidence": {"declared": 0.8},
-        "agents": TUTOR,
         "impacts": {"high": Impact(["signed"], DAY)},
     }
     for name, change in changes.items():

@@ -221,8 +221,15 @@ def test_this_stores_policy_can_shorten_a_life(open_store, there, clock):
 def test_a_memory_waits_for_its_source_to_be_published(store, ana, elsewhere, there):
     there.save("May take three courses", source="document", sources=elsewhere.sources.publish("policy", 2))
     assert ana.import_(there.export()).unpublished == ["policy"] and ana.list() == []
+    store.sweep()
     store.sources.publish("policy", 2)
     assert contents(ana.list()) == ["May take three courses"]
+
+
+def test_a_memory_that_an_older_release_stored_under_a_secrets_name_is_imported(ana):
+    with memlab.Store(embedder=HashEmbedder(), policy=memlab.Policy(refuse=())) as older:
+        older.user("ana").save("In the blue drawer", key="password")
+        assert ana.import_(older.user("ana").export()).memories == 1
 
 
 def test_messages_and_tasks_pass_the_screen(store, ana):

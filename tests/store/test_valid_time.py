@@ -205,7 +205,9 @@ def test_a_type_of_ones_own_has_its_own_retention_even_under_consent(open_store,
         == contents(ana.search("Penicillin", types=["allergy"]))
         == ["Penicillin allergy"]
     )
-    other = open_store(key="k").user("ana")  # a policy that does not know the type still reads it
+    other = open_store(key="k", policy=Policy()).user(
+        "ana"
+    )  # a policy that does not know the type still reads it
     assert contents(build_context(other, "Penicillin").memories) == ["Penicillin allergy"]
     with pytest.raises(InvalidInput, match="Unknown type"):
         other.save("Kiwis", "allergy")
