@@ -381,3 +381,27 @@ def test_a_recommendation_does_not_load_the_conversations_summaries(tools, monke
     )
     assert tools.call("recommend_courses", {"request": "Kubernetes"})["ok"]
     assert [memory.type for memory in given] == ["preference"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "required"),
+    [
+        ("Data, Ethics and Law", ("Ethics, applied",)),
+        ("Git, data,ethics and law; SQL", ("Git", "Ethics, applied", "SQL")),
+        ("Datos, ética y derecho", ("Ethics, applied",)),
+        ("Ethics, applied, Git", ("Ethics, applied", "Git")),
+        ("Data, Git", ("Data", "Git")),
+    ],
+)
+def test_a_name_with_a_comma_is_one_prerequisite(tmp_path, cell, required):
+    (tmp_path / "c.csv").write_text(
+        "id,title,title_es,topic,format,level,price,prerequisites\n"
+        f'B,Audits,,Audits,online,advanced,2,"{cell}"\n'
+        'A,"Data, Ethics and Law","Datos, ética y derecho","Ethics, applied",online,beginner,1,\n',
+        encoding="utf-8",
+    )
+    (tmp_path / "p.csv").write_text('project,needs\nAlpha,"Ethics, applied; Audits"\n', encoding="utf-8")
+    company = load_company(catalogue=tmp_path / "c.csv", projects=tmp_path / "p.csv")
+    assert company.courses[0].prerequisites == required
+    assert company.projects["Alpha"] == ("Ethics, applied", "Audits")
+    assert company.topics_named("I applied for it") == []

@@ -1,6 +1,7 @@
 """A course, and how to read a catalogue of them from a CSV file."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
@@ -30,6 +31,7 @@ OPTIONAL = {
 }
 SIGNS = {"eur": "€", "euro": "€", "usd": "$", "gbp": "£"}
 CURRENCY = re.compile(r"[€$£]|(?<![a-z])(?:euro|eur|usd|gbp|mxn|cop|ars|clp|pen|chf)(?=s?(?![a-z]))")
+SEPARATOR = re.compile("[;,|]")
 OPPOSITE = {"online": "classroom", "classroom": "online"}
 
 
@@ -101,12 +103,16 @@ def _with_shared_topics(courses: list[Course]) -> list[Course]:
     """One spelling for each topic. A prerequisite may be a course's id or title, or any name of a topic."""
     spellings = {_key(course.topic): course.topic for course in reversed(courses)}
     topics = {
-        _key(name): spellings[_key(c.topic)] for c in courses for name in (c.id, c.title, *c.topic_names)
+        _key(name): spellings[_key(c.topic)]
+        for c in courses
+        for name in (c.id, c.title, c.title_es, *c.topic_names)
+        if name
     } | spellings
 
     def required(course: Course) -> tuple[str, ...]:
         """A cell such as `Sin requisitos` or `None required` names no topic."""
-        names = [n for n in course.prerequisites if _key(n) in topics or not cues.has(n, "negation")]
+        listed = [name for cell in course.prerequisites for name in items(cell, topics)]
+        names = [name for name in listed if _key(name) in topics or not cues.has(name, "negation")]
         return tuple(dict.fromkeys(topics.get(_key(name), name) for name in names))
 
     return [replace(c, topic=topics[_key(c.topic)], prerequisites=required(c)) for c in courses]
@@ -116,8 +122,19 @@ def _key(name: str) -> str:
     return fold(name).rstrip(".")
 
 
-def items(cell: str) -> tuple[str, ...]:
-    return tuple(item.strip() for item in re.split(r"[;,|]", cell) if item.strip())
+def items(cell: str, known: Iterable[str] = ()) -> tuple[str, ...]:
+    """The entries of a list in one cell. A `known` name stays whole, even if it holds a comma."""
+    whole = {_parts(name): name for name in known if SEPARATOR.search(name)}
+    rest, found = [part.strip() for part in SEPARATOR.split(cell) if part.strip()], []
+    while rest:
+        length = max((len(name) for name in whole if _parts(",".join(rest[: len(name)])) == name), default=1)
+        found.append(whole.get(_parts(",".join(rest[:length])), rest[0]))
+        del rest[:length]
+    return tuple(found)
+
+
+def _parts(name: str) -> tuple[str, ...]:
+    return tuple(_key(part.strip()) for part in SEPARATOR.split(name))
 
 
 def _course(row: Row) -> Course:
@@ -133,7 +150,7 @@ def _course(row: Row) -> Course:
         format=row.text("format", required=True).casefold(),
         level=levels[0],
         price=row.amount("price"),
-        prerequisites=items(row.text("prerequisites")),
+        prerequisites=(row.text("prerequisites"),),  # it is split once all the titles are known
         hours=row.amount("hours") if row.text("hours") else None,
         topic_names=tuple(topic_names),
         keywords=items(row.text("keywords")),

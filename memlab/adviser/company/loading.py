@@ -9,7 +9,7 @@ from memlab._support.text import fold
 from memlab.adviser.company.catalogue import Course, items, money, read_catalogue
 from memlab.adviser.company.files import Document, read_documents
 from memlab.adviser.company.table import read_table
-from memlab.adviser.company.words import is_generic, mentions, named, words
+from memlab.adviser.company.words import is_generic, mentions, words
 from memlab.adviser.phrases import phrase
 from memlab.errors import NotFound
 
@@ -48,7 +48,7 @@ class Company:
         }
         for course in self.courses:
             names[course.topic].update(course.topic_names)
-        return named(text, {topic: ",".join(names[topic]) for topic in names})
+        return [topic for topic in names if mentions(text, names[topic])]
 
     def topics_in(self, text: str) -> list[str]:
         """What the text is about: a course or topic by name, else by keyword, else by a near spelling."""
@@ -88,10 +88,11 @@ def load_company(
     projects: str | Path | None = None,
 ) -> Company:
     """The invented company, with any of its parts replaced by your own files."""
+    courses = read_catalogue(_path(catalogue, "courses.csv"))
     return Company(
-        courses=read_catalogue(_path(catalogue, "courses.csv")),
+        courses=courses,
         budgets=_read_budgets(_path(budgets, "budgets.csv")),
-        projects=_read_projects(_path(projects, "projects.csv")),
+        projects=_read_projects(_path(projects, "projects.csv"), [course.topic for course in courses]),
         documents=read_documents(_path(documents, "documents")),
     )
 
@@ -110,6 +111,6 @@ def _read_budgets(path: Path) -> dict[str, float]:
     return budgets
 
 
-def _read_projects(path: Path) -> dict[str, tuple[str, ...]]:
+def _read_projects(path: Path, topics: list[str]) -> dict[str, tuple[str, ...]]:
     rows = read_table(path, {"project": "proyecto", "needs": "topics, necesita, temas"}, {})
-    return {row.text("project", required=True): items(row.text("needs")) for row in rows}
+    return {row.text("project", required=True): items(row.text("needs"), topics) for row in rows}
