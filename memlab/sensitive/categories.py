@@ -80,10 +80,11 @@ def revealing_sentences(text: str) -> Iterator[Finding]:
 def _revealed(words: list[str], matches: list[tuple[int, int, str, str]], asks: bool) -> Iterator[str]:
     """The categories of the matches that are about a person, not a look-alike or a subject of study."""
     innocent = {i for start, end, _, kind in matches if kind == "lookalikes" for i in range(start, end)}
+    innocent |= {end for _, end, _, kind in matches if kind == "namings"}
     impersonal = word_list("speaker").isdisjoint(words)
     signed = {category for _, end, category, kind in matches if kind == "signs" and end - 1 not in innocent}
     for start, end, category, kind in matches:
-        if kind in ("lookalikes", "signs") or end - 1 in innocent:
+        if kind in ("lookalikes", "namings", "signs") or end - 1 in innocent:
             continue
         if (kind == "clues" and category not in signed) or (kind == "hints" and impersonal):
             continue

@@ -71,7 +71,7 @@ def labelled_secrets(text: str) -> Iterator[Finding]:
         if label.start() >= done and (span := _value_after(text, label) or _value_before(text, label, done)):
             category, done = "api_key" if label["key"] else "password", span[1]
             yield Finding(category, *span)
-            if (second := pattern("next_value").match(text, done)) and _looks_secret(second[1], 4):
+            if (second := pattern("next_value").match(text, done)) and looks_secret(second[1], 4):
                 yield Finding(category, *second.span(1))  # "..., and the new one is ..."
                 done = second.end()
 
@@ -79,18 +79,20 @@ def labelled_secrets(text: str) -> Iterator[Finding]:
 def _value_after(text: str, label: re.Match[str]) -> tuple[int, int] | None:
     if label["purpose"]:  # "use ... to log in"
         return None
-    before = words_of(text[max(0, label.start() - 30) : label.start()])[-2:]
+    start = max(0, label.start() - 30)
+    before = words_of(text[start : label.start()])[-2:]
     between: list[str] = []
     linked, position = False, label.end()
     while len(between) < 9 and (token := pattern("token").match(text, position, label.end() + REACH)):
         word, position = token[1], token.end()
         if HIDDEN in word or (not between and not linked and word in word_list("not_a_label_before")):
             return None
-        if word.replace("'", "") in word_list("links") or word in (":", "=", "-", "->", "=>", "/"):
+        changed = word == "to" and pattern("changing").search(text, start, position)  # not "to continue"
+        if changed or word.replace("'", "") in word_list("links") or word in (":", "=", "-", "->", "=>", "/"):
             linked = True
         elif word == "," or (linked and word in word_list("pauses")):
             continue
-        elif _is_value(token, label, before, between, linked):
+        elif _is_value(token, label, before, between, linked) and not _describes(text, token):
             return _whole_value(text, token.start(1))
         elif word.endswith((".", "?", "!")):
             return None
@@ -100,15 +102,31 @@ def _value_after(text: str, label: re.Match[str]) -> tuple[int, int] | None:
     return None
 
 
+def _describes(text: str, token: re.Match[str]) -> bool:
+    """Whether this word says what the password is like, as in "the password is case-sensitive"."""
+    if text[token.start() - 1] in ":=" or token[1][0] in PUNCTUATION:
+        return False
+    start, descriptions = token.start(1), word_list("descriptions")
+    said = words_of(re.split("[.,;:](?: |$)", text[start : start + 60])[0])[:2]
+    plain = all(word in descriptions or is_ordinary(word) or re.fullmatch(r"\d\d?", word) for word in said)
+    is_described = plain and not descriptions.isdisjoint(said) and not looks_secret(token[1], 4)
+    return is_described or bool(pattern("participle").match(text, start))
+
+
+def is_ordinary(word: str) -> bool:
+    return word in word_list("not_a_password") or word in word_list("not_an_answer")
+
+
 def _is_value(
     token: re.Match[str], label: re.Match[str], before: list[str], between: list[str], linked: bool
 ) -> bool:
     """The vaguer the label, the more the word must look like a secret."""
     word = token[1]
     if label["key"]:
-        random = _looks_secret(word, 12) and not pattern("identifier").fullmatch(word.strip(PUNCTUATION))
-        return (linked or not between) and (_looks_secret(word, 6) if label["sure_key"] else random)
+        random = looks_secret(word, 12) and not pattern("identifier").fullmatch(word.strip(PUNCTUATION))
+        return (linked or not between) and (looks_secret(word, 6) if label["sure_key"] else random)
     qualified = not between or between[0] in word_list("qualifiers")
+    qualified = qualified or (between[0] in word_list("descriptions") and between[1:] in ([], ["it"]))
     if label["pin"] and qualified and (linked or not between):
         return bool(pattern("pin").match(token.string, token.start(1)))
     for_a_login = not word_list("logins").isdisjoint(before + between)
@@ -116,16 +134,16 @@ def _is_value(
     if label["password"] or for_a_login or (mine and label["clave"]):
         ordinary = word.strip(".,;!?") in word_list("not_a_password") or not words_of(word)
         plain_value = linked and qualified and not ordinary and bool(label["password"] or label["clave"])
-        odd = _looks_secret(word, 4) and (linked or not between or not word.strip(".,;!?").isdigit())
+        odd = looks_secret(word, 4) and (linked or not between or not word.strip(".,;!?").isdigit())
         return plain_value or odd or (word[0] in "\"'`" and qualified and not ordinary)
-    if linked and len(between) == 1 and not label.lastgroup and _looks_secret(word, 8):  # login: name / value
+    if linked and len(between) == 1 and not label.lastgroup and looks_secret(word, 8):  # login: name / value
         return True
     if label["clave"] and word.strip(PUNCTUATION).replace("_", "").isalpha():
         return False  # "la clave de ordenación es fecha_alta"
-    return qualified and (linked or not between) and _looks_secret(word, 6 if between or not linked else 4)
+    return qualified and (linked or not between) and looks_secret(word, 6 if between or not linked else 4)
 
 
-def _looks_secret(word: str, length: int) -> bool:
+def looks_secret(word: str, length: int) -> bool:
     word = word.strip(PUNCTUATION)
     return len(word) >= length and bool(pattern("odd").search(word)) and not pattern("known").fullmatch(word)
 
@@ -142,6 +160,6 @@ def _value_before(text: str, label: re.Match[str], done: int) -> tuple[int, int]
     for name in ("value_used",) if label["purpose"] else ("value_first", "value_changed"):
         if match := pattern(name).search(text, max(done, label.start() - 120), label.start()):
             group = match.lastindex or 0
-            if _looks_secret(match[group], 4) or (label["password"] and " " in match[group]):
+            if looks_secret(match[group], 4) or (label["password"] and " " in match[group]):
                 return match.span(group)
     return None

@@ -211,3 +211,66 @@ def test_findings_lie_inside_the_text_in_reading_order(text):
     found = find(text)
     assert all(0 <= finding.start < finding.end <= len(text) for finding in found)
     assert [finding.start for finding in found] == sorted(finding.start for finding in found)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The password is case-sensitive",
+        "My password is managed by IT",
+        "the password is 12 characters long",
+        "The password is auto-generated",
+        "The password is correct but I can't log in",
+        "Your password will expire tomorrow",
+        "Enter your password to continue",
+        "My password was rejected",
+        "My password is working again",
+        "La contraseña es alfanumérica",
+        "Mi contraseña es secreta",
+        "La contraseña es única para cada alumno",
+        "La contraseña es opcional",
+        "My star sign is Cancer",
+        "My zodiac sign is Cancer.",
+        "I'm a Cancer",
+        "I'm a Cancer, and my sister is a Leo",
+        "My horoscope is Cancer",
+        "Soy cáncer",
+        "Mi signo del zodiaco es Cáncer",
+        "Mi signo zodiacal es cáncer",
+        "My surname is Parkinson",
+        "Mi apellido es Gay",
+        "Mi nombre es Asma",
+    ],
+)
+def test_a_description_of_a_password_a_star_sign_and_a_name_pass(text):
+    assert find(text) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The password is swordfish",
+        "my password is darling",
+        "my password is mohammed on Gmail",
+        "mi contraseña es florida en el portal",
+        "the password is correct horse battery staple",
+        "the password is simple monkey",
+        "the wifi password is enchanted",
+        "La contraseña es helado de fresa",
+        "I reset my wifi password to pineapple",
+        "password changed to sunshine",
+        "my password will be sunshine",
+        "The password is case-sensitive: Tulip#2291",
+        "The password is temporary, it is sunshine",
+        "password: temporary",
+        'The password is "temporary"',
+        "my password is 12 monkeys",
+        "My star sign is Cancer and I have cancer",
+        "I'm a cancer survivor",
+        "Name: Ana, diabetic",
+        "Me llamo Asma y tengo asma",
+        "The doctor says the lump is a sign of cancer",
+    ],
+)
+def test_what_only_resembles_a_description_or_a_name_is_found(text):
+    assert len(find(text)) == 1
