@@ -4,9 +4,9 @@ It gathers the items, puts them in order of importance, and lets packing.py fit 
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from memlab import sensitive
@@ -19,7 +19,8 @@ from memlab.policy import says
 from memlab.ranking import Dropped
 from memlab.schema import SUMMARY, TYPES, Memory, Message
 from memlab.store.conversation import WINDOW, Conversation, check_owner
-from memlab.store.screen import OFF_THE_RECORD
+from memlab.store.screen import LOOK_BACK, OFF_THE_RECORD, for_a_model, last_asked, without_answers
+from memlab.store.searching import RESERVES
 from memlab.store.user import UserMemory
 
 RULES = (
@@ -31,6 +32,7 @@ CLAIMS = tuple(type for type in TYPES if type != SUMMARY)  # the usual types, wi
 STANDING = 8  # how many preferences are loaded whatever the request
 LATEST = 2  # how many of the last messages matter more than the memories, when room is short
 OTHERS = 200  # the most memories that `fill` adds
+FEW = 3  # a caller who asks for so few memories gets no more, even if they are all alike
 LONGEST = 1500  # characters of a past message
 
 
@@ -98,6 +100,7 @@ def build_context(
     _check_sections(rules, documents, tool_results, task)
     check_owner(conversation, user.id)
     include, teams = inputs.names("include", include), inputs.names("teams", teams)
+    request = screened(user, conversation, request)
     window, request = _window(user, conversation, request), user.policy.without_secrets(request)
     recalled, dropped = _recall(user, request, k, teams, conversation) if load_memories else ([], Dropped())
     found = list({memory.id: memory for memory in (*map(user.get, include), *recalled)}.values())
@@ -107,14 +110,14 @@ def build_context(
     others = [_memory(user, each, ids) for each in _others(user, found)] if fill and load_memories else []
     earlier = _earlier(user, request, k, conversation, fill) if load_memories else []
     items = [  # most important first
-        *([Item("task", "task", quote(dict(task)))] if task else []),
-        *(Item("tools", f"tool-{n}", quote(result)) for n, result in enumerate(tool_results, start=1)),
+        *([Item("task", "task", _quoted(user, "task", task))] if task else []),
+        *(
+            Item("tools", f"tool-{n}", _quoted(user, f"Tool result {n}", result))
+            for n, result in enumerate(tool_results, start=1)
+        ),
         *said[:LATEST],
         *(item for item in remembered if item.section == "memories"),
-        *(
-            Item("documents", each.citation, f"{quote(each.citation)}: {quote(each.text)}")
-            for each in documents
-        ),
+        *(_document(user, each) for each in documents),
         *(item for item in remembered if item.section == "summaries"),
         *(_turn(user, [message]) for message in window[::-1] if message.role == "tool"),
         *said[LATEST:],
@@ -132,6 +135,21 @@ def build_context(
     left_out = _left_out([item for item in items if item not in chosen], aged, conversation, count)
     make_up = _make_up(messages, chosen, count)
     return Context(messages, size(messages, count), budget, left_out, used, dropped, make_up)
+
+
+def screened(user: UserMemory, conversation: Conversation | None, text: str) -> str:
+    """The person's latest text, stored or not, without a secret that the conversation has just asked for."""
+    said = conversation.recent(LOOK_BACK + 1) if conversation else []
+    return without_answers(user.policy, last_asked(said), text)
+
+
+def _quoted(user: UserMemory, name: str, value: Any) -> str:
+    return quote(for_a_model(user.policy, name, value))
+
+
+def _document(user: UserMemory, passage: Passage) -> Item:
+    citation, text = for_a_model(user.policy, "A document", [passage.citation, passage.text])
+    return Item("documents", citation, f"{quote(citation)}: {quote(text)}")
 
 
 def _check_sections(rules: Any, documents: Any, tool_results: Any, task: Any) -> None:
@@ -174,17 +192,35 @@ def _recall(
     A search would miss most of them: "recommend a course" has little in common with "likes videos".
     """
     vector = user.embed_query(request)
+
+    def best(owner: UserMemory, count: int) -> list[Memory]:
+        return [hit.memory for hit in owner.search(request, count, exclude=[SUMMARY], vector=vector)]
+
     hits = user.search(request, k, exclude=[SUMMARY], vector=vector)
-    found = [hit.memory for hit in hits]
+    found = _widened(user, [hit.memory for hit in hits], k, partial(best, user))
     if aged := sum(_is_aged(user, memory, conversation) for memory in found):  # they must not use up places
         others = user.search(request, k, exclude=[SUMMARY, "episode"], vector=vector)
         found += [hit.memory for hit in others if hit.memory not in found][:aged]
-    found += user.latest(STANDING, ["preference"])
-    for team in teams:
-        found += [hit.memory for hit in user.team(team).search(request, k, exclude=[SUMMARY], vector=vector)]
+    preferences = partial(user.latest, types=["preference"])
+    found += _widened(user, preferences(STANDING), STANDING, preferences)
+    for team in map(user.team, teams):
+        found += _widened(team, best(team, k), k, partial(best, team))
     found += [hit.memory for hit in user.search(request, 2, types=[SUMMARY], vector=vector)]
     found += conversation.latest_summary() if conversation else []
     return found, hits.dropped
+
+
+def _widened(
+    owner: UserMemory, found: list[Memory], places: int, fetch: Callable[[int], list[Memory]]
+) -> list[Memory]:
+    """If several memories resemble better ones, they use up no place. So rewordings cannot crowd out a fact.
+
+    None of them is dropped, since vectors cannot tell a rewording from a fact that only looks like it.
+    """
+    if places <= FEW or len(found) < places or len(owner.distinct(found)) >= places - 1:
+        return found
+    more = fetch(places + RESERVES)
+    return list(dict.fromkeys([*found, *more[:places], *owner.distinct(more)[:places]]))
 
 
 def _is_aged(user: UserMemory, memory: Memory, conversation: Conversation | None) -> bool:

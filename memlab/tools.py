@@ -13,12 +13,12 @@ from datetime import datetime, timedelta, tzinfo
 from typing import Any, cast
 
 import pydantic
-from pydantic_core import to_jsonable_python
 
 from memlab._support import inputs
+from memlab._support.text import terms
 from memlab._support.waiting import finished
-from memlab.errors import InvalidInput, MemlabError, StorageError
-from memlab.ranking import Hit
+from memlab.errors import InvalidInput, MemlabError, NotFound, StorageError
+from memlab.ranking import Hit, Hits
 from memlab.schema import SUMMARY, Memory
 from memlab.sensitive import PERSONAL
 from memlab.store.conversation import Conversation, check_owner
@@ -54,10 +54,11 @@ class Tool:
 
         def run(**given: Any) -> Json:
             try:
-                result = to_jsonable_python(finished(signature.validate_python(given)), fallback=str)
+                result = finished(signature.validate_python(given))
             except pydantic.ValidationError as error:
                 problem = error.errors()[0]
                 raise InvalidInput(f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}.") from None
+            result = inputs.json_value("The tool ran, but its result", result)
             return result if isinstance(result, dict) else {"result": result}
 
         return cls(inspect.getdoc(function) or "", arguments, run)
@@ -174,6 +175,24 @@ def read_moment(name: str, value: Any, zone: tzinfo) -> datetime | None:
     return inputs.moment(name, value, zone)
 
 
+def upcoming_for(user: UserMemory, query: str, hits: Hits) -> list[Memory]:
+    """The memories that a search left out because they have not started. Those with the query's words come first."""
+    if "not yet true" not in hits.dropped.counts:
+        return []
+    asked = set(terms(query))
+    return sorted(user.upcoming(), key=lambda memory: -len(asked.intersection(terms(memory.content))))
+
+
+def erasable(user: UserMemory, id: str) -> Memory:
+    """A model may ask to erase what it could recall, and what has not started yet."""
+    try:
+        return user.get(id)
+    except NotFound:
+        if found := [memory for memory in user.upcoming() if memory.id == id]:
+            return found[0]
+        raise
+
+
 def _argument(type: str, description: str, **limits: Any) -> Json:
     return {"type": type, **limits, "description": description}
 
@@ -272,20 +291,24 @@ class Tools(Toolbox):
             until = since.astimezone(self.user.timezone) + timedelta(days=1)
         k, types = min(inputs.count("k", k), MAX_K), [] if type is None else [type]
         hits = self.user.search(query, k, types=types, since=since, until=until)
-        ids = [hit.memory.id for hit in hits]
+        upcoming = [each for each in upcoming_for(self.user, query, hits) if type in (None, each.type)][:k]
+        ids = [memory.id for memory in (*(hit.memory for hit in hits), *upcoming)]
         self._record("search_memory", retrieved=ids, used=ids, dropped=hits.dropped.counts)
-        room = inputs.MAX_CONTENT // max(len(hits), 1)  # the hits share the room of one longest memory
-        return {
-            "memories": [self._found(hit, room) for hit in hits],
-            "dropped": hits.dropped.counts,
-        }
+        room = inputs.MAX_CONTENT // max(len(ids), 1)  # they share the room of one longest memory
+        result = {"memories": [self._found(hit, room) for hit in hits], "dropped": hits.dropped.counts}
+        return result | (
+            {"not_yet_true": [self._upcoming(each, room) for each in upcoming]} if upcoming else {}
+        )
+
+    def _upcoming(self, memory: Memory, room: int) -> Json:
+        return self._shown(memory, room) | {"starts": self.user.day(memory.valid_from)}
 
     def _found(self, hit: Hit, room: int) -> Json:
         scores = {name: round(float(getattr(hit, name)), 3) for name in ("score", "relevance", "recency")}
         return self._shown(hit.memory, room) | scores
 
     def _delete_memory(self, memory_id: str) -> Json:
-        self.user.get(memory_id)
+        erasable(self.user, memory_id)
         receipt = self.user.forget(memory_id, asked_in=self.message_id)
         self._record_change("delete_memory", erased=receipt.erased)
         return receipt.to_dict()

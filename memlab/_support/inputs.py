@@ -1,11 +1,14 @@
 """Check what callers pass in, before anything is written. Each function returns the clean value."""
 
+import json
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Mapping
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from numbers import Integral, Real
 from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
+
+from pydantic_core import to_jsonable_python
 
 from memlab.errors import InvalidInput
 
@@ -57,6 +60,24 @@ def ids(name: str, value: Any) -> set[str]:
     if isinstance(value, str) or not isinstance(value, Iterable):
         raise InvalidInput(f"{name} must be a list of ids.")
     return {label(f"An id in {name}", each) for each in value}
+
+
+def json_value(name: str, value: Any) -> Any:
+    """The value in JSON's own types. A date becomes text, even as a key, a set a list, and a dataclass a dict."""
+
+    def convert(other: Any) -> Any:
+        return dict(other) if isinstance(other, Mapping) else str(other)
+
+    try:
+        try:
+            plain = to_jsonable_python(value, fallback=convert)
+        except UnicodeDecodeError:
+            plain = to_jsonable_python(value, fallback=convert, bytes_mode="base64")
+        json.dumps(plain)  # fails for a number with thousands of digits
+    except (TypeError, ValueError) as error:
+        cause = "it contains itself, is nested too deeply, or has a key or a number that cannot be written"
+        raise InvalidInput(f"{name} cannot be made into JSON: {cause}.") from error
+    return plain
 
 
 def period(name: str, value: Any) -> timedelta:

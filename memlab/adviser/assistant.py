@@ -16,7 +16,7 @@ from memlab.adviser.company.profile import AT_HAND, SURE
 from memlab.adviser.request import TrainingRequest
 from memlab.adviser.turn import Turn
 from memlab.adviser.understanding import Clause, Reader, cues
-from memlab.context import RULES, build_context
+from memlab.context import RULES, build_context, screened
 from memlab.errors import InvalidInput, Refused
 from memlab.events import short_id
 from memlab.llm import LanguageModel
@@ -96,7 +96,7 @@ class Assistant:
                 elif not self.model:
                     self._offline(turn, question, unsaved)
                 elif not with_model.settle(turn, question):
-                    answering.find_documents(turn, text)  # a small model seldom thinks of searching for them
+                    answering.find_documents(turn, turn.text)  # a small model seldom thinks of searching
                     options = {"budget": self.budget, "recall": self.recall}
                     reply = with_model.converse(turn, self.model, on_text, self._sections(turn), **options)
             except Refused as error:  # this actor lacks a right
@@ -125,7 +125,7 @@ class Assistant:
 
     def _begin(self, text: str, language: str) -> Turn:
         message = self.conversation.add("user", text)
-        preload = self.recall == "preload"
+        text, preload = screened(self.user, self.conversation, text), self.recall == "preload"
         return Turn(self.user, self.conversation, self.office, text, message, language, preload)
 
     def _offline(self, turn: Turn, question: Json | None, unsaved: list[str]) -> None:

@@ -28,7 +28,7 @@ def forget(turn: Turn, clauses: Sequence[Clause], requests: Sequence[Clause], fo
     words = cues.subject(text, "erase", "filler")
     named = any(words & cues.subject(memory.content) for memory in found.memories)
     if words and not named and not found.sure and not cues.has(turn.text, "once"):
-        old = [memory for memory in _past(turn) if words <= cues.subject(memory.content)]
+        old = [memory for memory in _not_current(turn) if words <= cues.subject(memory.content)]
         found = Target(old, sure=True) if old else found
     lists = [memory for memory in found.memories if found.sure and memory.type == "skill"]
     keep = [rest for memory in lists if (rest := forgetting.remainder(memory.content, text))]
@@ -49,10 +49,12 @@ def _may_erase(turn: Turn, memory: Memory | None, plain: bool) -> bool:
     return decide(turn.user, Claim(None, memory), "agreed" if plain else "guessed").action == "erase"
 
 
-def _past(turn: Turn) -> list[Memory]:
-    """Versions that no longer hold can be erased too. They are matched by their words and never shown."""
+def _not_current(turn: Turn) -> list[Memory]:
+    """Versions that no longer hold, or do not yet, can be erased too. They are matched by their words, never shown."""
     versions = turn.user.inspect() if turn.user.can("inspect") else []
-    return [memory for memory in versions if memory.status != "active" and memory.type != SUMMARY]
+    return [
+        each for each in versions if each.status != "active" and each.type != SUMMARY
+    ] + turn.user.upcoming()
 
 
 def erase(turn: Turn, memories: Sequence[Memory], keep: Sequence[str] = ()) -> None:
@@ -60,7 +62,7 @@ def erase(turn: Turn, memories: Sequence[Memory], keep: Sequence[str] = ()) -> N
     for memory in memories:
         if memory.status == "active" and turn.fetch([memory.id]):  # or it went with an earlier one
             result = turn.call("delete_memory", memory_id=memory.id)
-        elif memory.status != "active" and memory in _past(turn):
+        elif memory in _not_current(turn):
             receipt = turn.user.forget(memory.id, asked_in=turn.message.id)
             result = turn.trace("forget", {"memory_id": memory.id}, {"ok": True, **receipt.to_dict()})
         else:

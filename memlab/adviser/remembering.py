@@ -12,7 +12,7 @@ from memlab.adviser.understanding.forgetting import Target, asks_to_forget, name
 from memlab.adviser.understanding.matching import about
 from memlab.adviser.understanding.plan import ASKING, plan
 from memlab.adviser.understanding.revising import new_words
-from memlab.llm.claims import Claim, Evidence, decide, provenance
+from memlab.llm.claims import Claim, Evidence, decide, key_for, provenance
 from memlab.schema import Memory
 
 ENDED = "The person said that it no longer holds."
@@ -102,7 +102,8 @@ def store(turn: Turn, claim: Statement, evidence: Evidence = "stated") -> None:
     elif old:
         result = turn.call("update_memory", memory_id=old.pop(0).id, content=claim.content)
     else:
-        fields = {"type": claim.type, "key": next(iter(wider), claim.key), "confidence": confidence}
+        key = key_for(turn.user, next(iter(wider), claim.key), evidence)
+        fields = {"type": claim.type, "key": key, "confidence": confidence}
         result = turn.call("save_memory", content=claim.content, **fields)
     if not result["ok"]:
         return

@@ -21,9 +21,11 @@ class Screened:
 def screen(text: str, policy: Policy, reader: Reader) -> Screened:
     findings = policy.findings(text)
     secrets = [each for each in findings if each.category in policy.refuse]
-    screened = Screened(had_secret=bool(secrets))
-    if secrets:
-        text = _without_secrets(sensitive.mask(text, secrets), {each.category for each in secrets})
+    text = sensitive.mask(text, secrets)  # the answer to a request for one comes masked already
+    masked = {category for category in policy.refuse if f"[{category}]" in text}
+    screened = Screened(had_secret=bool(masked))
+    if masked:
+        text = _without_secrets(text, masked)
     if len(secrets) == len(findings):
         screened.clauses = reader.read(text) if cues.tokens(text) else []
         return screened

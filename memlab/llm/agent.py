@@ -13,7 +13,7 @@ from typing import Any
 from memlab._support import inputs
 from memlab._support.display import Table
 from memlab._support.waiting import finished, in_thread
-from memlab.context import Context, build_context
+from memlab.context import Context, build_context, screened
 from memlab.errors import InvalidInput, MemlabError
 from memlab.llm.answering import Offer, check_fits, rules_for, with_reminder
 from memlab.llm.asking import likely_tools, reveals
@@ -30,6 +30,7 @@ from memlab.llm.speech import language_in, say, speaks_of_erasing
 from memlab.llm.transcript import Turn
 from memlab.schema import Memory, Message
 from memlab.sensitive import PERSONAL
+from memlab.store.screen import for_a_model
 from memlab.store.user import UserMemory
 from memlab.tools import Tool
 
@@ -97,6 +98,7 @@ class MemoryAgent:
         self, message: Message, text: str, on_text: OnText | None = None, **sections: Any
     ) -> AgentReply:
         """Answer a stored message, and store no reply. `sections`, such as `documents=`, go to `build_context`."""
+        text = screened(self.user, self.conversation, text)
         model, language = Metered(self.model), language_in(self.conversation, text)
         heard = self.questions.settle(message, text) or withdrawal(self.user, text, language)
         # A model that is asked to forget says that it has, or that it cannot. So code deals with that first.
@@ -115,12 +117,13 @@ class MemoryAgent:
     def store_reply(self, reply: AgentReply) -> None:
         """Store what the tools returned and what was answered, linked to their memories, for later turns to recall."""
         results = [
-            json.dumps({use.name: use.arguments} | use.result, ensure_ascii=False, default=str)
+            for_a_model(self.user.policy, "A tool's result", {use.name: use.arguments} | use.result)
             for use in reply.tool_calls
             if use.name in self.tools and use.result["ok"]
         ]
         used = [memory.id for memory in reply.memories]
-        for role, text in [*(("tool", result) for result in results), ("assistant", reply.text)]:
+        said = [("tool", json.dumps(result, ensure_ascii=False)) for result in results]
+        for role, text in [*said, ("assistant", reply.text)]:
             if text:
                 self.conversation.add(role, text[: inputs.MAX_MESSAGE], used, sensitive=reply.sensitive)
 
@@ -156,7 +159,9 @@ class MemoryAgent:
         options |= {"ids": True, "load_memories": False} if job == "on_demand" else {"fill": True}
         context = build_context(self.user, text, self.budget, **options | sections)
         messages = with_reminder(job, context.messages, language, offer)
-        result = answer(model, messages, offer, on_text=on_text, room=2 * self.budget)
+        result = answer(
+            model, messages, offer, on_text=on_text, room=2 * self.budget, policy=self.user.policy
+        )
 
         # Erasing a linked memory blanks the reply, so a memory that was only shown to the model is not linked.
         written = " ".join([result.text, *(str(use.arguments) for use in result.tool_calls)])

@@ -69,6 +69,11 @@ def provenance(user: UserMemory, evidence: Evidence) -> dict[str, Any]:
     return {"source": "declared" if evidence in ("agreed", "stated") else "inferred"}
 
 
+def key_for(user: UserMemory, key: str | None, evidence: Evidence) -> str | None:
+    """A doubt or a guess must not replace a memory that was hidden from it, such as a restricted one."""
+    return None if key and evidence not in ("agreed", "stated") and user.is_taken(key) else key
+
+
 def write(user: UserMemory, claim: Claim) -> Memory:
     """Save a claim that may be saved, in place of its old memory if it has one."""
     content, old, fields = claim.content or "", claim.old, dict(claim.fields)

@@ -32,12 +32,15 @@ from memlab.llm.reading import EVERYTHING, READ, Line, Reader
 from memlab.llm.speech import language_of
 from memlab.llm.transcript import Turn, read_transcript
 from memlab.policy import says
+from memlab.ranking import Hits
 from memlab.schema import SUMMARY, Memory
 from memlab.store.user import UserMemory
+from memlab.tools import upcoming_for
 
 KEYS = {topic["key"] for topic in READ["topics"].values() if "key" in topic}
 REFUSALS = PROMPTS["judge"]["refusals"]
 NOTES = 8  # the most memories that the model sees beside a message
+UPCOMING = 3  # and the most that it sees of those that have not started
 
 
 @dataclass(frozen=True)
@@ -117,8 +120,13 @@ class Draft:
         """`categories` are the special categories that the turn reveals, if the caller has already asked."""
         policy, day = self.user.policy, self.user.date_of(turn.at or self.user.now())
         asked, text = policy.without_secrets(turn.asked), policy.without_secrets(turn.text)
-        shown = self._notes_for(text)
-        lines = self.reader.read(text, [note.text for note in shown], asked, turn.at and day)
+        hits = self.user.search(text, NOTES // 2, exclude=[SUMMARY])
+        shown, upcoming = self._notes_for(hits), upcoming_for(self.user, text, hits)[:UPCOMING]
+        texts = [note.text for note in shown]
+        texts += [f"{each.content} (from {self.user.day(each.valid_from)})" for each in upcoming]
+        lines = self.reader.read(text, texts, asked, turn.at and day)
+        for place, memory in enumerate(upcoming, start=len(shown)):
+            lines = self._call_off(memory, place, lines, text)
         erasures = [line.note for line in lines if line.topic == "erase" and line.note is not None]
         for place in erasures:
             if place == EVERYTHING:
@@ -141,9 +149,17 @@ class Draft:
                 free = [note for note in free if note is not target.old]
                 self._plan(claim, line, text, dated(text, day), target)
 
-    def _notes_for(self, message: str) -> list[Note]:
+    def _call_off(self, memory: Memory, place: int, lines: list[Line], message: str) -> list[Line]:
+        """A memory that has not started is never rewritten. If the lines end it, its erasure is proposed."""
+        topics = {line.topic for line in lines if line.note == place}
+        is_asked = any(each.memory == memory for each in self.result.pending)
+        if topics and not is_asked and ("erase" in topics or self._ends(message, Note(memory))):
+            self._decide(Claim(None, memory, {"message_id": self.message_id}), "guessed")
+        return [line._replace(note=None) if line.note == place else line for line in lines]
+
+    def _notes_for(self, hits: Hits) -> list[Note]:
         """What a message may bear on: the latest changes, the memories nearest to it, and the latest ones."""
-        near = [hit.memory for hit in self.user.search(message, NOTES // 2, exclude=[SUMMARY])]
+        near = [hit.memory for hit in hits]
         stored = [self._note_of(each) for each in (*near, *self.user.latest(NOTES)) if each.type != SUMMARY]
         planned = [note for note in self.notes if note.changes][-NOTES // 2 :]
         shown = list(dict.fromkeys([*planned, *stored]))[:NOTES]

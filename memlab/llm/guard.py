@@ -8,16 +8,18 @@ from collections.abc import Collection
 from memlab._support import inputs
 from memlab._support.dates import dated
 from memlab._support.text import normalise
+from memlab.context import screened
 from memlab.errors import Refused
-from memlab.llm.claims import Claim, Evidence, decide, provenance
+from memlab.llm.claims import Claim, Evidence, decide, key_for, provenance
 from memlab.llm.grounding import same_subject, support
 from memlab.llm.questions import Proposal
 from memlab.llm.speech import language_of
 from memlab.ranking import Hit
 from memlab.schema import Memory
+from memlab.sensitive import SECRETS
 from memlab.store.conversation import Conversation
 from memlab.store.user import UserMemory
-from memlab.tools import Json, Tools, read_moment
+from memlab.tools import Json, Tools, erasable, read_moment
 
 NOT_OFFERED = ("confidence", "sensitive", "k")  # they still work, but a small model does better with fewer
 
@@ -40,6 +42,7 @@ class GuardedTools(Tools):
         super().__init__(user, conversation, message_id)
         recent = conversation.recent() if conversation and text is None else []
         self.text = text or "".join(m.content for m in recent if m.id == message_id and m.role == "user")
+        self.text = screened(user, conversation, self.text)
         self.sensitive = sorted(sensitive)
         self.pending: list[Proposal] = []
         self.found: list[Memory] = []  # by the searches so far
@@ -57,13 +60,16 @@ class GuardedTools(Tools):
 
     def permit(self, name: str, arguments: Json) -> None:
         if name == "delete_memory":
-            self._decide(Claim(None, self.user.get(arguments["memory_id"]), {"message_id": self.message_id}))
+            memory = erasable(self.user, arguments["memory_id"])
+            self._decide(Claim(None, memory, {"message_id": self.message_id}))
         elif name == "search_memory" and arguments.get("type") not in self.user.policy.all_types:
             arguments.pop("type", None)  # small models make types up, and are derailed by the error
         elif name in ("save_memory", "update_memory"):
             self._drop_filler(arguments)
             content, old = inputs.text("content", arguments["content"]), self._replaced_by(arguments)
             self._evidence = self._weigh(content, old)
+            if not old and not key_for(self.user, arguments.get("key"), self._evidence):
+                arguments.pop("key", None)
             if self._evidence == "hedged":
                 given = inputs.fraction("confidence", arguments.get("confidence", 1))
                 arguments["confidence"] = min(given, self.user.policy.hedged_confidence)
@@ -75,6 +81,11 @@ class GuardedTools(Tools):
         """The model has read the whole conversation, so what this message does not state may still be a fair guess."""
         message = dated(self.text, self.user.today())
         evidence = support(self.user, message, content, old.content if old else "")
+        suspect = (
+            f"{content} {self.text}" if evidence == "none" else content
+        )  # a guess could be the secret itself
+        if any(f"[{category}]" in suspect for category in SECRETS):
+            return "none"
         strays = old and not same_subject(self.user.embedder, old.content, content, self.text)
         return "guessed" if strays or evidence == "none" else evidence
 
@@ -118,3 +129,7 @@ class GuardedTools(Tools):
         """Without scores: a model has no use for them, and their last digit differs between computers."""
         self.found.append(hit.memory)
         return self._shown(hit.memory, room)
+
+    def _upcoming(self, memory: Memory, room: int) -> Json:
+        self.found.append(memory)
+        return super()._upcoming(memory, room)

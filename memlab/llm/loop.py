@@ -9,12 +9,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from pydantic_core import to_jsonable_python
-
 from memlab._support import inputs
 from memlab._support.waiting import finished
 from memlab.errors import InvalidInput, ModelError
 from memlab.llm.interface import Completion, Json, LanguageModel, Message, OnText, Step, ToolCall
+from memlab.policy import Policy
+from memlab.store.screen import for_a_model
 from memlab.tools import parse_arguments as parse_arguments
 
 MAX_CALLS_PER_STEP = 20
@@ -50,11 +50,13 @@ def answer(
     on_text: OnText | None = None,
     *,
     room: int = 20_000,
+    policy: Policy | None = None,
 ) -> Answer:
     """Let the model work until it answers in words, asking it at most `max_steps` times.
 
     `on_text` gets the model's words as they are written, or all at once from a model that cannot stream.
-    It may be `async`. The model is shown at most `room` characters of JSON for each tool result.
+    It may be `async`. The model is shown at most `room` characters of JSON for each tool result, with
+    the secrets masked that the `policy`, or else the default one, refuses.
     """
     if max_steps < 1:
         raise InvalidInput(f"max_steps must be at least 1, not {max_steps}.")
@@ -72,7 +74,7 @@ def answer(
         if len(steps) + 1 == max_steps:  # words that lead up to a call are no answer
             return Answer("", used, True)
         uses = [_run(call, tools) for call in completion.calls]
-        steps.append(Step(completion, [_fitted(use.result, room) for use in uses]))
+        steps.append(Step(completion, [_shown(use.result, room, policy or Policy()) for use in uses]))
         used += uses
 
 
@@ -118,9 +120,9 @@ def _run(call: ToolCall, tools: Toolbox | None) -> ToolUse:
     return ToolUse(call.name, arguments, result)
 
 
-def _fitted(result: Json, room: int) -> Json:
-    """The result as plain JSON, or as much of its start as fits in the room."""
-    plain: Json = to_jsonable_python(result, fallback=str, bytes_mode="base64")
+def _shown(result: Json, room: int, policy: Policy) -> Json:
+    """The result as plain JSON without secrets, or as much of its start as fits in the room."""
+    plain: Json = for_a_model(policy, "A tool's result", result)
     text = json.dumps(plain, ensure_ascii=False)
     if len(text) <= room:
         return plain

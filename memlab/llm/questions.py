@@ -19,6 +19,7 @@ from memlab.sensitive import PERSONAL
 from memlab.store.conversation import Conversation
 from memlab.store.erasure import Receipt
 from memlab.store.user import UserMemory
+from memlab.tools import erasable
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ class Proposal:
 
     def approve(self) -> Memory | Receipt:
         """Call this once the person agrees. It raises `NotFound` if the memory has changed since they were asked."""
-        old = self.memory and self.user.get(self.memory.id)
+        old = self.memory and erasable(self.user, self.memory.id)
         if self.content is None:
             asked_in = self.claim.fields.get("message_id")
             return self.user.forget(old.id, asked_in=asked_in) if old else self.user.forget_all()
@@ -137,7 +138,7 @@ class Questions:
         content, fields = stored["content"], stored["fields"]
         if fields.get("valid_from"):
             fields = fields | {"valid_from": datetime.fromisoformat(fields["valid_from"])}
-        claim = Claim(content, stored["memory"] and self.user.get(stored["memory"]), fields)
+        claim = Claim(content, stored["memory"] and erasable(self.user, stored["memory"]), fields)
         if isinstance(content, list):
             claim = replace(claim, content=self.user.tasks.unseal(content))
         return Proposal(self.user, claim, stored["language"], tuple(stored["consent"]))

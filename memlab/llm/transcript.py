@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from memlab._support import inputs
 from memlab.errors import InvalidInput
+from memlab.store.screen import without_answers
 from memlab.store.user import UserMemory
 from memlab.tools import read_moment
 
@@ -230,7 +231,7 @@ def read_transcript(
     own = {"", *MYSELF, (inputs.optional(inputs.label, "speaker", speaker) or user.id).strip().casefold()}
     if not speaker and len(names) == 1 and re.search(r"[\d@]", user.id):
         own |= names  # an id such as "u-42" is nobody's name, so the only one who speaks is the person
-    turns, reasons, asked = [], [], ""
+    turns, reasons, asked, answered = [], [], "", ""
     for number, (role, name, text, time) in enumerate(entries, start=1):
         if role in PERSON and len(text) > inputs.MAX_MESSAGE:
             reasons.append(f"Left out turn {number}: it has over {inputs.MAX_MESSAGE:,} characters.")
@@ -243,8 +244,10 @@ def read_transcript(
                 )
             if words:
                 words = inputs.text(f"The content of turn {number}", words, inputs.MAX_MESSAGE)
+                words = without_answers(user.policy, answered, words)
                 turns.append(Turn(words, asked, _moment(f"The time of turn {number}", time, user.timezone)))
         asked = text[-200:] if role in ASSISTANT and "?" in text[-200:] else ""
+        answered = text if role in ASSISTANT and text else answered
     return turns, reasons
 
 

@@ -13,7 +13,7 @@ from memlab.errors import Refused
 from memlab.schema import Memory
 from memlab.serve.listing import listing
 from memlab.store.user import UserMemory
-from memlab.tools import MAX_K, Json, Tool, Toolbox, Tools
+from memlab.tools import MAX_K, Json, Tool, Toolbox, Tools, erasable
 
 
 def more_tools(user: UserMemory, allow_import: bool) -> Toolbox:
@@ -82,7 +82,7 @@ class Erasure:
 
         def run(memory_id: str) -> Json:
             self.tools.permit("delete_memory", {"memory_id": memory_id})
-            return act(self.tools.user.get(memory_id))
+            return act(erasable(self.tools.user, memory_id))
 
         tool = replace(self.tools.tools["delete_memory"], run=run)
         return Toolbox({"delete_memory": tool}).call("delete_memory", self.arguments)

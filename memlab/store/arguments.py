@@ -23,7 +23,7 @@ def as_labels(name: str, value: Any) -> Labels:
     pairs = (
         (
             inputs.label(f"A name in {name}", key),
-            inputs.label(f"A value in {name}", str(v) if type(v) is int else v),
+            inputs.label(f"A value in {name}", str(v) if type(v) is int and v.bit_length() < 600 else v),
         )
         for key, v in value.items()
     )

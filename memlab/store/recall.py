@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from memlab.errors import Locked
-from memlab.gate import read_gate, shadowed, too_early
+from memlab.gate import out_of_date, read_gate, shadowed, too_early
 from memlab.schema import Memory
 from memlab.store.access import Access, not_found
 from memlab.store.sql import memories
+from memlab.store.sql.tables import MEMORIES
 from memlab.store.sql.transaction import Tx
 
 
@@ -61,6 +62,25 @@ def listing(access: Access, limit: int | None = None, **conditions: Any) -> list
             if limit and len(found) >= limit:
                 break
     return found[:limit]
+
+
+def upcoming(access: Access) -> list[Memory]:
+    """The memories that the gate drops only because they have not started, soonest first."""
+    with access.reading("read") as tx:
+        rows = tx.select(MEMORIES, MEMORIES.c.valid_from > access.now(), order=[MEMORIES.c.position])
+        judged = verdicts(access, tx, [memories.from_row(row) for row in rows])
+        early = [memory for memory, reason in judged if reason == "not yet true"]
+        view = access.gate_view(tx, early)
+    found = [each for each in early if not access.parts.gate(each, replace(view, now=each.valid_from))]
+    return sorted(found, key=lambda memory: memory.valid_from)
+
+
+def is_taken(access: Access, key: str) -> bool:
+    """It tells no more than the outcome of a save would, so it needs the same right."""
+    with access.reading("write") as tx:
+        holders = [each for each in memories.with_key_or_text(tx, key) if each.scope == access.scope]
+        view = access.gate_view(tx, holders)
+    return any(not out_of_date(each, view) for each in holders)
 
 
 def _admitted(access: Access, tx: Tx, stored: Sequence[Memory]) -> list[Memory]:

@@ -7,26 +7,27 @@ happens to it depends on where it is going:
     a message                              encrypted with consent, and otherwise masked
     task state, a reason, a usage record   masked
     a label, such as an id or a scope      refused, since a masked label would name something else
+    a model                                sent, with only the secrets masked
 """
 
-import json
-from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
+from memlab._support import inputs
 from memlab.errors import Refused
-from memlab.policy import exposed_by, says
+from memlab.policy import Policy, exposed_by, says
 from memlab.schema import Memory, Message
-from memlab.sensitive import Finding
-from memlab.sensitive.in_json import mask_json
+from memlab.sensitive import Finding, find_answers, mask
+from memlab.sensitive.in_json import mask_json, mask_json_text
 from memlab.store.access import Access
 from memlab.store.quotes import Quotes
-from memlab.store.sql import log, memories
+from memlab.store.sql import log, memories, messages
 from memlab.store.sql.transaction import Tx
 
 OFF_THE_RECORD = "[off the record]"  # stored in place of a message that the person asked not to have kept
+LOOK_BACK = 4  # how many messages are searched for the question that a person answers
 
 
 class Screen:
@@ -71,29 +72,47 @@ class Screen:
         text, vault = message.content, self._access.vault
         if message.role == "user" and says(self._policy.off_the_record, text):
             return replace(message, content=OFF_THE_RECORD)
-        text = self._without_json_secrets(text)
+        text = mask_json_text(text, _secrets_for(self._policy))
+        answers = find_answers(self._asked_before(message), text) if message.role == "user" else []
+        answers = [
+            each for each in answers if each.category in (*self._policy.refuse, *self._policy.need_consent)
+        ]
+        findings = [*self._policy.findings(text), *answers]
         throughout = {*categories, *self.repeated(text)}  # these could be in any part of the text
-        found = throughout | {each.category for each in self._policy.findings(text)}
+        found = throughout | {each.category for each in findings}
         consented = log.consents(self._tx) - set(self._policy.refuse) if found and vault.has_key else set()
         if throughout - consented:
             return replace(message, content=f"[{min(throughout - consented)}]", sensitive=())
         kept = tuple(sorted(found & consented))
-        text = self._policy.mask(text, keep=kept) if found else text
+        text = mask(text, [each for each in findings if each.category not in kept])
         return replace(
             message, content=vault.seal_text(self._tx, text, message.id) if kept else text, sensitive=kept
         )
 
-    def _without_json_secrets(self, text: str) -> str:
-        """A tool's message is often JSON, where a secret can be far from the name that gives it away."""
+    def _asked_before(self, message: Message) -> str:
+        said = messages.numbered(
+            self._tx, message.conversation_id, message.number - LOOK_BACK, message.number - 1
+        )
+        return last_asked([self._access.vault.opened_message(each) for each in said])
 
-        def secrets(part: str) -> list[Finding]:
-            return [each for each in self._policy.findings(part) if each.category in self._policy.refuse]
 
-        with suppress(ValueError, RecursionError):
-            value = json.loads(text)
-            if isinstance(value, dict | list) and (masked := mask_json(value, secrets)) != value:
-                return json.dumps(masked, ensure_ascii=False)
-        return text
+def last_asked(said: Sequence[Message]) -> str:
+    """What the person is answering: the last words of the assistant, or of whoever took over from it."""
+    return next((each.content for each in said[::-1] if each.role in ("assistant", "human")), "")
+
+
+def without_answers(policy: Policy, asked: str, text: str) -> str:
+    """The person's text without a secret that they give because they were `asked` for it."""
+    return mask(text, [each for each in find_answers(asked, text) if each.category in policy.refuse])
+
+
+def for_a_model(policy: Policy, name: str, value: Any) -> Any:
+    """Any value as plain JSON without its secrets. `name` says what it is, in case of an error."""
+    return mask_json(inputs.json_value(name, value), _secrets_for(policy))
+
+
+def _secrets_for(policy: Policy) -> Callable[[str], list[Finding]]:
+    return cache(lambda text: [each for each in policy.findings(text) if each.category in policy.refuse])
 
 
 def categories_of(found: Iterable[Memory | Message]) -> set[str]:

@@ -18,7 +18,9 @@ from memlab.embedding import Vectors, signature
 from memlab.gate import View, read_gate, shadowed
 from memlab.index import Index, Mask, Matches
 from memlab.ranking import Dropped, Hit, Hits, Query
+from memlab.schema import Memory
 from memlab.store.access import Access, marked
+from memlab.store.sql import memories
 from memlab.store.summaries import SENTENCE_END
 
 EXAMPLES = 3  # ids shown for each reason to drop
@@ -62,6 +64,22 @@ def search(access: Access, query: str, vectors: Vectors, k: int, only: Filter) -
 def embed_query(access: Access, query: str) -> Vectors:
     access.require("read")
     return access.embed(query_parts(inputs.text("The query", query, inputs.MAX_MESSAGE)))
+
+
+def distinct(access: Access, found: Sequence[Memory]) -> list[Memory]:
+    """It compares the stored vectors, so nothing is embedded."""
+    with access.reading("read") as tx:
+        stored = memories.with_vectors(tx, [memory.id for memory in found])
+    vectors = {
+        memory.id: np.frombuffer(
+            access.vault.unseal(vector, memory.id) if memory.sensitive else vector, "<f4"
+        )
+        for memory, vector, _ in stored
+        if vector and access.reaches(memory)
+    }
+    found = [memory for memory in found if memory.id in vectors]  # another writer may have erased one
+    matrix = np.array([vectors[memory.id] for memory in found])
+    return [each for n, each in enumerate(found) if not (matrix[:n] @ matrix[n] >= ranking.ALIKE).any()]
 
 
 def query_parts(query: str) -> list[str]:

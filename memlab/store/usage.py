@@ -32,10 +32,9 @@ def check_fields(kind: str, data: dict[str, Any]) -> None:
 def record(access: Access, kind: str, **data: Any) -> None:
     """A read-only database can still be asked for a context, though it cannot keep the record of that."""
     unrecorded = () if kind == "action" else (ReadOnly,)  # no action is cleared without its record
+    data = inputs.json_value("The usage record", jsonable(data))
     with suppress(*unrecorded), access.parts.database.write(access.user_id) as tx:
-        records.add_usage(
-            tx, access.now(), access.signature, *Screen(access, tx).masked([kind, jsonable(data)])
-        )
+        records.add_usage(tx, access.now(), access.signature, *Screen(access, tx).masked([kind, data]))
 
 
 def retained(access: Access, tx: Tx) -> list[dict[str, Any]]:

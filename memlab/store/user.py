@@ -118,6 +118,10 @@ class UserMemory:
         """Replace a memory with a new version."""
         return updating.update(self._access, id, content, fields)
 
+    def is_taken(self, key: str) -> bool:
+        """Whether a memory in this scope holds the key, even one that may not be recalled."""
+        return recall.is_taken(self._access, inputs.label("key", key))
+
     def observe(self, about: str, choice: str, occasion: str) -> Memory | None:
         """Record a choice, such as ("format", "online", "Docker basics"). Repeated, it yields an inference."""
         return habits.observe(self._access, about, choice, occasion)
@@ -141,6 +145,10 @@ class UserMemory:
         """Of the memories that may be recalled, those that were last stated or confirmed, newest first."""
         count = inputs.count("count", count)
         return Table(recall.listing(self._access, count, types=self._types(types), latest_first=True))
+
+    def upcoming(self) -> Table[Memory]:
+        """The memories that are not true yet, and will be recalled here once they are. The soonest comes first."""
+        return Table(recall.upcoming(self._access))
 
     def search(
         self,
@@ -167,6 +175,10 @@ class UserMemory:
 
     def embed_query(self, query: str) -> Vectors:
         return searching.embed_query(self._access, query)
+
+    def distinct(self, memories: Sequence[Memory]) -> Table[Memory]:
+        """These memories, without each one that is close in meaning to an earlier one."""
+        return Table(searching.distinct(self._access, memories))
 
     # Inspection: for people, never for a model
 

@@ -7,7 +7,7 @@ from scripted import Scripted
 from support import contents
 
 from memlab import InvalidInput, ModelError, Policy
-from memlab.llm import Completion, remember
+from memlab.llm import Completion, claims, extraction, remember
 
 
 def told(user, *turns, at=None, **jobs):
@@ -160,6 +160,30 @@ def test_a_dated_transcript_that_has_grown_adds_only_its_news(ana):
 def test_shared_words_do_not_make_a_fact_known(ana, known, new):
     ana.save(known)
     assert contents(told(ana, (new, f"fact: {new}")).saved) == [new]
+
+
+def test_the_model_is_told_the_date_of_a_dated_turn(ana):
+    model = Scripted()
+    remember(ana, [{"role": "user", "content": "I passed my exam yesterday", "at": "2025-03-03"}], model)
+    assert model.asked["read"][0].startswith("Date: Monday 2025-03-03")
+
+
+@pytest.mark.parametrize("written", [1, 2])
+def test_a_run_that_stopped_between_its_writes_is_finished_by_the_next(ana, monkeypatch, written):
+    def write_some(user, claim):
+        if len(user.inspect()) == written:
+            raise KeyboardInterrupt
+        return claims.write(user, claim)
+
+    cities = {"Paris": "2024-01-01", "Lima": "2024-06-01", "Oslo": "2025-01-01"}
+    model = Scripted(read={f"I live in {city}": f"home: I live in {city}" for city in cities})
+    transcript = [{"role": "user", "content": f"I live in {city}", "at": at} for city, at in cities.items()]
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(extraction, "write", write_some)
+        remember(ana, transcript, model)
+    remember(ana, transcript, model)
+    [current] = ana.list()
+    assert contents(ana.history(current.id)) == [*model.jobs["read"]] and current.content == "I live in Oslo"
 
 
 @pytest.mark.parametrize("kind", ["unsaid", "goal", "fact"])
