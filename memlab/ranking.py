@@ -19,9 +19,7 @@ HALF_LIFE = timedelta(days=365)
 MIN_RELEVANCE = 0.075  # drops the unrelated; no threshold can tell "related" from "answers it"
 CROWDED = 0.75  # hits repeat each other if nearly all have at least this cosine with one of them
 SAME_POINT = 0.65  # among such hits, two with at least this cosine make the same point
-ALIKE = (
-    0.6  # two memories with at least this cosine may be rewordings, or may be "likes tea" and "likes coffee"
-)
+ALIKE = 0.6  # from this cosine up, two memories may be rewordings, or only look alike
 _NAME_OR_NUMBER = re.compile(r"(?<=\w )[A-ZÁÉÍÓÚÑ]\w+|\d+")
 
 

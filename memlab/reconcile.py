@@ -66,6 +66,8 @@ def plan(
 
     In an update, `target` is the one among them that the caller asked to replace.
     """
+    if not existing:
+        return Plan("created")
     draft = _as_version(new, id, view, on_conflict, target)
     versions = [old for old in existing if old.key == new.key and (new.key or _is_lineage(old, target))]
     repeat = None if target else repeated(new, existing, view)

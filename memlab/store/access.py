@@ -134,7 +134,7 @@ class Access:
         if journal.left_bytes:
             self.parts.indexes.drop_turns(self.user_id)
         if journal.appended:
-            self.parts.indexes.refresh(self.user_id)
+            self.parts.indexes.refresh(journal)
         if self.parts.uncleared and not self.parts.defer_scrub:
             self.parts.scrub()
 

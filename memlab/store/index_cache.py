@@ -16,6 +16,7 @@ from memlab.embedding import Vectors, mismatch, signature
 from memlab.errors import MemlabError, StorageError
 from memlab.events import ERASURES
 from memlab.index import Index
+from memlab.store.journal import Journal
 from memlab.store.sql import log, memories
 from memlab.store.sql.database import Database
 from memlab.store.sql.memories import Stored
@@ -68,16 +69,23 @@ class IndexCache:
             self._entries.move_to_end(user_id)
             return entry
 
-    def refresh(self, user_id: str) -> None:
+    def refresh(self, journal: Journal) -> None:
         """Catch up straight after a write, if the user's index is in memory.
 
         An erased text then leaves the index at once. And the next search, which a person is waiting for, does not
         pay for the write: catching up costs more than the rest of a search over a thousand memories.
         """
-        if entry := self._entries.get(user_id):
+        if entry := self._entries.get(journal.tx.user_id):
             with entry.lock, suppress(MemlabError):  # the write stands, and the next search reports the fault
-                if entry.index:
-                    entry.index = self._catch_up(entry, user_id)
+                if entry.index and entry.head == journal.start and not journal.left_bytes:
+                    index, entry.index, entry.head = (
+                        entry.index,
+                        None,
+                        journal.head,
+                    )  # no need to read it back
+                    entry.index = self._load(entry, index, journal.written.values())
+                elif entry.index:
+                    entry.index = self._catch_up(entry, journal.tx.user_id)
 
     def drop(self) -> None:
         with self._lock:

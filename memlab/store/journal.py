@@ -26,9 +26,16 @@ class Journal:
 
     def __init__(self, tx: Tx, actor: str, now: datetime) -> None:
         self.tx, self.actor, self.now = tx, actor, now
-        self._seq, self._hash = log.head(tx)
+        self.start = self._seq, self._hash = log.head(tx)
+        self.written: dict[
+            str, memories.Stored
+        ] = {}  # by id, for the index. Only a new memory has its vector
         self.appended = False
         self.left_bytes = False  # whether it deleted text, which the database's files may still hold
+
+    @property
+    def head(self) -> tuple[int, str]:
+        return self._seq, self._hash
 
     def next_id(self) -> str:
         """The id of the memory that the next event would create."""
@@ -39,6 +46,7 @@ class Journal:
         assert memory is not None
         memories.add(self.tx, [memory])
         memories.add_vector(self.tx, memory.id, vector, model, self.now)
+        self.written[memory.id] = memory, vector, model
         return memory
 
     def change(self, id: str, kind: str, text: dict[str, Any] | None = None, **data: Any) -> Memory:
@@ -47,6 +55,8 @@ class Journal:
         after = events.apply(before, self.append(kind, id, data, text))
         assert before is not None and after is not None
         memories.change(self.tx, before, after)
+        _, vector, model = self.written.get(id, (after, None, None))
+        self.written[id] = after, vector, model
         return after
 
     def erase(self, ids: Sequence[str], kind: str) -> None:

@@ -9,7 +9,6 @@ from memlab.gate import out_of_date, read_gate, shadowed, too_early
 from memlab.schema import Memory
 from memlab.store.access import Access, not_found
 from memlab.store.sql import memories
-from memlab.store.sql.tables import MEMORIES
 from memlab.store.sql.transaction import Tx
 
 
@@ -67,8 +66,7 @@ def listing(access: Access, limit: int | None = None, **conditions: Any) -> list
 def upcoming(access: Access) -> list[Memory]:
     """The memories that the gate drops only because they have not started, soonest first."""
     with access.reading("read") as tx:
-        rows = tx.select(MEMORIES, MEMORIES.c.valid_from > access.now(), order=[MEMORIES.c.position])
-        judged = verdicts(access, tx, [memories.from_row(row) for row in rows])
+        judged = verdicts(access, tx, memories.starting_after(tx, access.now()))
         early = [memory for memory, reason in judged if reason == "not yet true"]
         view = access.gate_view(tx, early)
     found = [each for each in early if not access.parts.gate(each, replace(view, now=each.valid_from))]

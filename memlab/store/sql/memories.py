@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from itertools import zip_longest
 from typing import Any
 
 import sqlalchemy as sa
@@ -18,11 +19,12 @@ _ONE = _ALL.where(MEMORIES.c.id == sa.bindparam("id"))
 _ACTIVE = _ALL.where(MEMORIES.c.status == "active")
 _ENCRYPTED = _ALL.where(IS_SENSITIVE)
 _UNREPLACED = ("active", "overruled", "expired", "invalidated")
+_FINGERPRINTS = "a", "b", "c", "d"  # a fixed number of parameters, so that the query is compiled only once
 _WITH_KEY_OR_TEXT = sa.union_all(
     _ALL.where(
         MEMORIES.c.key == sa.bindparam("key"), sa.or_(*(MEMORIES.c.status == each for each in _UNREPLACED))
     ),
-    _ACTIVE.where(MEMORIES.c.fingerprint.in_(sa.bindparam("fingerprints", expanding=True))),
+    _ACTIVE.where(MEMORIES.c.fingerprint.in_([sa.bindparam(name) for name in _FINGERPRINTS])),
 )
 _WITH_VECTORS = _ALL.add_columns(EMBEDDINGS.c.embedding, EMBEDDINGS.c.model).outerjoin(
     EMBEDDINGS, (EMBEDDINGS.c.user_id == MEMORIES.c.user_id) & (EMBEDDINGS.c.memory_id == MEMORIES.c.id)
@@ -105,13 +107,17 @@ def rows(tx: Tx) -> dict[str, dict[str, Any]]:
 
 def with_key_or_text(tx: Tx, key: str | None, fingerprints: Sequence[str] = ()) -> list[Memory]:
     """The active memories with this text, and those with this key that nothing has replaced, in any scope."""
-    found = tx.run(_WITH_KEY_OR_TEXT, key=key, fingerprints=fingerprints)
+    found = tx.run(_WITH_KEY_OR_TEXT, key=key, **dict(zip_longest(_FINGERPRINTS, fingerprints, fillvalue="")))
     return _in_order({row.id: row for row in found}.values())
 
 
 def versions(tx: Tx, key: str) -> list[Memory]:
     """The memories with this key, in any state and scope."""
     return _in_order(tx.select(MEMORIES, MEMORIES.c.key == key))
+
+
+def starting_after(tx: Tx, instant: datetime) -> list[Memory]:
+    return _in_order(tx.select(MEMORIES, MEMORIES.c.valid_from > instant))
 
 
 def encrypted(tx: Tx) -> list[Memory]:
