@@ -58,18 +58,7 @@ def test_the_architecture_page_names_every_module_and_table():
     assert {*parts, *metadata.tables} - code_words("architecture.md") == {"__init__", "__main__"}
 
 
-CORE = [
-    "schema",
-    "policy",
-    "timeline",
-    "reconcile",
-    "events",
-    "gate",
-    "ranking",
-    "packing",
-    "context",
-    "tools",
-]
+CORE = "schema policy timeline reconcile events gate ranking packing context tools".split()  # noqa: SIM905
 
 
 @pytest.mark.parametrize("place", ["README.md", "docs/architecture.md", "memlab/__init__.py"])
