@@ -1,8 +1,8 @@
 """Recognise a memory in other words than its own, so that an erasure needs no link to find a message.
 
 "Lives in Lima" leaves a trace in "I moved to Lima" and in "Vivo en Lima". A text holds a trace if it has one of the
-memory's names, or if one of its sentences has two thirds of the memory's telling words. This errs towards erasing.
-It misses a paraphrase that has none of those words, such as "the capital of Peru".
+memory's names, or if a short passage has most of the memory's telling words: two thirds of a few, or half of many.
+That errs towards erasing. It misses a paraphrase that has few of those words, such as "the capital of Peru".
 """
 
 import re
@@ -23,6 +23,8 @@ FRAME = frozenset(
         trabaja trabajo sabe usa uso tiene tengo ahora muy quizas llama llamo"""
     )
 )
+MANY = 6  # telling words
+PASSAGE = 3  # sentences
 MONTHS = "january february march april may june july august september october november december"
 CALENDAR = frozenset([*MONTHS.split(), *WEEKDAYS, *(f"{day}s" for day in WEEKDAYS)])
 NAME = re.compile(r"(?<=[\w,:] )[A-ZÁÉÍÓÚÑ]\w+(?: [A-ZÁÉÍÓÚÑ]\w+)*")  # capitals inside a sentence
@@ -30,17 +32,16 @@ JSON_SIGNS = re.compile(r'"[^"]*":|^[{\[]|", ')  # a value of a JSON object is r
 
 
 class Trace(NamedTuple):
-    """The words to look for in one sentence, each as its English and Spanish stems. A name is whole, in capitals."""
+    """The words to look for in one passage, each as its English and Spanish stems. A name is whole, in capitals."""
 
     words: list[set[str]]
     needed: float  # how many of them
-    numbers: set[
-        str
-    ]  # the memory's. A sentence with other numbers is about something else: room 14 is not room 12
+    numbers: set[str]  # a passage with only other numbers is about something else: room 14 is not room 12
 
-    def is_in(self, forms: set[str], numbers: set[str]) -> bool:
-        found = sum(not word.isdisjoint(forms) for word in self.words)
-        return found >= self.needed and not (self.numbers and numbers and self.numbers.isdisjoint(numbers))
+    def is_in(self, forms: set[str]) -> bool:
+        if sum(not word.isdisjoint(forms) for word in self.words) < self.needed:
+            return False
+        return not self.numbers or not self.numbers.isdisjoint(forms) or not _numbers(" ".join(forms))
 
 
 class Traces:
@@ -63,25 +64,29 @@ class Traces:
             for word in meant
         }
 
-        def look_for(one_of: set[str], among: set[str], share: float) -> None:
-            trace = Trace([forms[word] for word in among], share * len(among), numbers)
+        def look_for(one_of: set[str], among: set[str], needed: float) -> None:
+            trace = Trace([forms[word] for word in among], needed, numbers)
             for form in {form for word in one_of & meant for form in forms[word]}:
                 self._by_form[form].append(trace)
 
         for name in names:
-            look_for(name - self._shared, name, 1)
-        if telling <= self._shared:
-            look_for(meant, meant, 1)
+            look_for(name - self._shared, name, len(name))
+        if len(telling) >= MANY:
+            look_for(telling, telling, len(telling) / 2)
+        elif telling <= self._shared:
+            look_for(meant, meant, len(meant))
         # One plain word of a longer text, such as the value in "priority": "high", would be found everywhere.
         elif len(telling) > 1 or is_whole or not sentence.islower():
-            look_for(numbers or telling - self._shared, telling, 2 / 3)
+            look_for(numbers or telling - self._shared, telling, min(len(telling) * 2 / 3, MANY / 2))
 
     def found_in(self, text: str) -> bool:
-        for sentence in SENTENCE_END.split(unescape(text)) if self._by_form else ():
-            forms = {*terms(sentence), *map(str.upper, words(sentence))}
-            for form in forms & self._by_form.keys():
-                if any(trace.is_in(forms, _numbers(sentence)) for trace in self._by_form[form]):
-                    return True
+        sentences = SENTENCE_END.split(unescape(text)) if self._by_form else []
+        each_ones = [{*terms(each), *map(str.upper, words(each))} for each in sentences]
+        for first in range(len(sentences)):
+            forms = set[str]().union(*each_ones[first : first + PASSAGE])
+            traces = (trace for form in forms & self._by_form.keys() for trace in self._by_form[form])
+            if any(trace.is_in(forms) for trace in traces):
+                return True
         return False
 
 
