@@ -146,13 +146,13 @@ class Index:
     def add(self, memories: Sequence[Memory], vectors: Vectors) -> None:
         self._vectors.add(vectors)
         for row, memory in enumerate(memories, start=self.size):
-            self._types.append(self._type_numbers.setdefault(memory.type, len(self._type_numbers)))
+            self._types.append(EMPTY)
             self._starts.append(0)
             self._words.add(_searchable(memory))
             self._file(row, memory)
 
     def update(self, memory: Memory) -> None:
-        """A version's text never changes. Its status and dates do, and a repeat may give it a key."""
+        """A version's text never changes. Its status and dates do, and a repeat may give it a key or a type."""
         row = self.row_of[memory.id]
         old = self._unfile(row)
         if old.key != memory.key:
@@ -169,6 +169,7 @@ class Index:
 
     def _file(self, row: int, memory: Memory) -> None:
         self.memories[row], self.row_of[memory.id] = memory, row
+        self._types[row] = self._type_numbers.setdefault(memory.type, len(self._type_numbers))
         self._starts[row] = memory.valid_from.timestamp()
         self.rows_by_key[memory.key].add(row)
         if memory.sources:

@@ -118,12 +118,9 @@ def _displaced(
     """The memories that the claim ends whatever their place on the timeline."""
 
     def gives_way(old: Memory) -> bool:
-        if old.key is None:  # the same words, which now get a key, a type or a mark of being sensitive
-            adds = new.key or new.type not in (old.type, "fact") or _marks_as_sensitive(new, old)
-            absorbed = (
-                adds and not is_weaker(new, old) and not is_bygone(draft) and not too_early(draft, view)
-            )
-            return repeats(new, old, view) and bool(absorbed or _marks_as_sensitive(new, old))
+        if old.key is None:  # the same words, which now get a key or a mark of being sensitive
+            gets_a_key = new.key and not (is_weaker(new, old) or is_bygone(draft) or too_early(draft, view))
+            return repeats(new, old, view) and bool(gets_a_key or _marks_as_sensitive(new, old))
         is_ahead = old.verified_at > view.now and not too_early(old, view)  # another machine's clock was
         return old.key == new.key and is_ahead and not new.valid_from
 
@@ -184,19 +181,16 @@ def repeated(new: Candidate, existing: Sequence[Memory], view: View) -> Memory |
         if (
             not new.key or old.key != new.key
         ):  # it is outside the fact's timeline, and joins only an empty one
-            return None in (old.key, new.key) and not lapse and not has_versions
+            is_plan = new.valid_from and new.valid_from > view.now and new.valid_from != old.valid_from
+            outlasts = is_plan and (new.expires_at or END_OF_TIME) > end_of(old)
+            return None in (old.key, new.key) and not (lapse or has_versions or outlasts)
         if not new.valid_from:
             return not lapse and not too_early(old, view)
         # With a date, only the version with that very date is repeated: Ana may have moved away and come back.
         is_history = lapse == "replaced" and not is_withdrawn(old) and not _is_stronger(new, old)
         return old.valid_from == new.valid_from and (not lapse or is_history)
 
-    def tells_more(old: Memory) -> bool:
-        return _marks_as_sensitive(new, old) or (
-            new.type not in (old.type, "fact") and not is_weaker(new, old)
-        )
-
-    same = (old for old in existing if repeats(new, old, view) and not tells_more(old))
+    same = (old for old in existing if repeats(new, old, view) and not _marks_as_sensitive(new, old))
     return next(filter(is_for_the_same_time, same), None)
 
 

@@ -5,10 +5,19 @@
 `timeline` takes the versions by the date on which they start, whatever the order in which they were saved. Each takes
 over from the one before, unless that one is stronger and still in force. When a version expires, the one before it
 does not come back. Read `strength` and `timeline` first. Nothing here needs a clock or a database.
+
+Three kinds of version get no turn:
+
+    overruled   a stronger one is in force when it would start
+    withdrawn   it was corrected or called off, so its `valid_until` is not after its `valid_from`
+    bygone      it had already expired when it started, or when it was saved
+
+The store writes each version's end into its `valid_until`. Before it asks again, it clears those ends that are
+`open_to_change`. Any end that is left is part of the question, as an expiry is.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
@@ -38,7 +47,7 @@ def timeline(versions: Collection[Memory]) -> list[Span]:
     """The spans of one fact. More than one version is true at a time only in a dispute."""
     ended: list[Span] = []
     current: list[Span] = []
-    for start, new in _statements(versions):
+    for start, new in statements(versions):
         holders = [span.version for span in current if end_of(span.version) > start]
         stronger = [old for old in holders if is_weaker(new, old) and _lapse(old) > new.created_at]
         if stronger:
@@ -50,21 +59,21 @@ def timeline(versions: Collection[Memory]) -> list[Span]:
     return [*ended, *current]
 
 
-def _statements(versions: Collection[Memory]) -> list[tuple[datetime, Memory]]:
-    """The dates on which each version is said to be true: its start, and the last time that it was said again.
+def statements(versions: Collection[Memory]) -> list[tuple[datetime, Memory]]:
+    """The dates on which each version is said to be true: its start, and its `date` if it was said again.
 
     Of two with the very same date, the one that was saved last comes last, so it counts as a correction.
     """
-    passed_over = _passed_over(versions)
-    counted = (each for each in versions if each.id not in passed_over)
+    corrected = passed_over(versions)
+    counted = (each for each in versions if each.id not in corrected)
     live = [each for each in counted if not is_withdrawn(each) and not is_bygone(each)]
     again = [each for each in live if max(each.valid_from, each.created_at) < each.date < end_of(each)]
     dated = [(each.valid_from, each) for each in live] + [(each.date, each) for each in again]
     return sorted(dated, key=lambda statement: (statement[0], statement[1].position))
 
 
-def _passed_over(versions: Collection[Memory]) -> dict[str, Memory]:
-    """An update that moves the present version's start back corrects those that began in between. By their ids."""
+def passed_over(versions: Collection[Memory]) -> dict[str, Memory]:
+    """An update that moves Lima's start from 2024 back to 2015 also corrects Paris of 2020: {Paris's id: Lima}."""
     by_id, found = {each.id: each for each in versions}, dict[str, Memory]()
     for new in versions:
         before = by_id.get(new.replaces or "")
@@ -92,7 +101,7 @@ def is_weaker(new: Memory | Candidate, old: Memory) -> bool:
 def is_withdrawn(version: Memory) -> bool:
     """Whether it was corrected, overruled or called off, and so is true at no time."""
     if version.valid_until == version.valid_from:
-        return version.status != "invalidated"
+        return version.status != "invalidated"  # that one did take over, if only for an instant
     return version.valid_until is not None and version.valid_until < version.valid_from
 
 
@@ -141,12 +150,12 @@ def open_to_change(versions: Collection[Memory], now: datetime) -> set[str]:
     Any other end is final. So a version does not come back when the one that replaced it is erased.
     """
     starting = defaultdict(list)
-    for start, version in _statements(versions):
+    for start, version in statements(versions):
         starting[start].append(version)
 
     def gave_way(old: Memory) -> bool:
         if old.status == "overruled":
-            return bool(_overruler(old, versions))
+            return bool(overruler(old, versions))
         if old.valid_until is None or old.status == "invalidated" or is_withdrawn(old):
             return False
         successors = (new for new in starting[old.valid_until] if not in_dispute(old, new))
@@ -155,22 +164,7 @@ def open_to_change(versions: Collection[Memory], now: datetime) -> set[str]:
     return {version.id for version in versions if gave_way(version)}
 
 
-def _overruler(weak: Memory, versions: Collection[Memory]) -> Memory | None:
+def overruler(weak: Memory, versions: Collection[Memory]) -> Memory | None:
+    """The stored version that a stored one was overruled by, unless that has been erased."""
     holders = (each for each in versions if each.valid_from <= weak.valid_from < end_of(each))
     return next((each for each in holders if is_weaker(weak, each) and not is_bygone(each)), None)
-
-
-def in_order(versions: Collection[Memory], displaced_by: Mapping[str, Memory]) -> list[Memory]:
-    """By the start of their last turn. A withdrawn version had none, and stands before the one that displaced it."""
-    starts = {version.id: start for start, version in _statements(versions)}
-    beside = {each.id: _overruler(each, versions) or each for each in versions if each.status == "overruled"}
-    corrected = _passed_over(versions)
-    for each in sorted(versions, key=lambda each: -each.position):
-        other = (displaced_by if is_withdrawn(each) else corrected).get(each.id, each)
-        beside.setdefault(each.id, beside.get(other.id, other))
-
-    def place(version: Memory) -> tuple[datetime, int, bool, int]:
-        other = beside[version.id]
-        return starts.get(other.id, other.valid_from), other.position, other is version, version.position
-
-    return sorted(versions, key=place)

@@ -14,7 +14,6 @@ stated them, and the replies to any message that it blanks. So it does not depen
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
 from typing import Any
 
 from memlab._support.text import normalise, words
@@ -94,13 +93,9 @@ def _statements(tx: Tx, claims: list[Memory], said: list[Message]) -> set[str]:
 
 
 def replies(said: Sequence[Any], ids: set[str]) -> set[str]:
-    """The reply to each of these messages of the person's, with its tool results. It often repeats what it answers."""
-    found = set()
-    for asked, *rest in as_turns(sorted(said, key=lambda each: (each.conversation_id, each.number))):
-        if asked.id in ids and asked.role == "user":
-            tools = len([*takewhile(lambda each: each.role == "tool", rest)])
-            found |= {each.id for each in rest[: tools + 1]}
-    return found
+    """What followed these messages of the person's, up to their next one. A reply often repeats what it answers."""
+    turns = as_turns(sorted(said, key=lambda each: (each.conversation_id, each.number)))
+    return {message.id for turn in turns if turn[0].id in ids and turn[0].role == "user" for message in turn}
 
 
 def under_hold(tx: Tx, message_ids: Iterable[str]) -> list[links.Link]:

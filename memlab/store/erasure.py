@@ -9,21 +9,17 @@ A memory under legal hold stays. Its erasure is noted, and `release` carries it 
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
 from typing import Any
 
 from memlab._support import display
 from memlab.events import Event
-from memlab.gate import out_of_date, too_early
 from memlab.policy import Agent
 from memlab.schema import SUMMARY, Labels, Memory, jsonable
-from memlab.store import facts
+from memlab.store import facts, history
 from memlab.store.access import Access
 from memlab.store.copies import Copies, find_copies, under_hold
 from memlab.store.journal import Journal
 from memlab.store.sql import links, log, memories, messages, records
-from memlab.store.sql.transaction import Tx
-from memlab.timeline import is_withdrawn
 
 
 @dataclass(frozen=True)
@@ -58,33 +54,8 @@ def forget(access: Access, id: str, asked_in: str | None = None) -> Receipt:
             links.add(tx, [(id, "asked", request.id)])
         if memory.type == SUMMARY:  # blank its messages too; otherwise the summary comes back
             links.add(tx, [(id, "stated", link.target) for link in links.out_of(tx, [id], ["summarised"])])
-        receipt = erase(access, journal, [id, *_earlier_versions(access, tx, memory)])
+        receipt = erase(access, journal, [id, *(each.id for each in history.erased_with(access, tx, memory))])
     return finish(access, receipt)
-
-
-def _earlier_versions(access: Access, tx: Tx, memory: Memory) -> list[str]:
-    """Those that `history` lists before it."""
-    earlier = _listed_before(tx, memory)
-    twins = memories.with_fingerprint(tx, memory.fingerprint)
-    view = access.gate_view(tx, twins)
-    if too_early(memory, view):  # it never took over, so only the versions that it corrected go with it
-        corrected = takewhile(is_withdrawn, reversed(earlier))
-        return [each.id for each in corrected if each.status == "replaced" and access.reaches(each)]
-    for (
-        each
-    ) in twins:  # one that lapsed and was said again is earlier too, although no key ties it to this one
-        same_place = (each.key, each.scope, each.purposes) == (None, memory.scope, memory.purposes)
-        if (
-            same_place
-            and each.position < memory.position
-            and out_of_date(each, view) not in (None, "replaced")
-        ):
-            earlier += [each, *_listed_before(tx, each)]
-    return [each.id for each in earlier if access.reaches(each)]
-
-
-def _listed_before(tx: Tx, memory: Memory) -> list[Memory]:
-    return list(takewhile(lambda each: each.id != memory.id, facts.history(tx, memory)))
 
 
 def forget_all(access: Access) -> Receipt:

@@ -35,7 +35,7 @@ CHANGES = (
 )
 ABOUT_A_MEMORY = ("saved", *CHANGES, *HOLDS, "expired", "invalidated", *events.ERASURES)
 ABOUT_NO_MEMORY = ("consented", "consent_withdrawn", "history_read", "reasons_erased", "imported")
-FIXED = {"content", "type", "sensitive", "scope", "purposes", "replaces", "message_id"}  # once it is saved
+FIXED = {"content", "sensitive", "scope", "purposes", "replaces", "message_id"}  # once it is saved
 
 Id = Annotated[str, Field(pattern="^[0-9a-f]{12,64}$")]
 Label = Annotated[str, AfterValidator(lambda value: inputs.label("it", value))]

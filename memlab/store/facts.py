@@ -13,19 +13,12 @@ from memlab.store.sql.transaction import Tx
 
 def versions(tx: Tx, memory: Memory) -> list[Memory]:
     """The versions on this memory's timeline. Without a key, they are those that `update` made of each other."""
-    found = memories.versions(tx, memory.key) if memory.key else _linked(tx, [memory])
+    found = memories.versions(tx, memory.key) if memory.key else linked(tx, [memory])
     return [each for each in found if (each.key, each.scope) == (memory.key, memory.scope)]
 
 
-def history(tx: Tx, memory: Memory) -> list[Memory]:
-    """The versions in order, with the memories that any of them took the place of."""
-    found = {each.id: each for each in _linked(tx, versions(tx, memory))}
-    ties = [link for link in links.out_of(tx, found, ["replaced"]) if link.target in found]
-    ties.sort(key=lambda link: found[link.target].position)  # so that the newest one counts
-    return timeline.in_order(found.values(), {link.memory_id: found[link.target] for link in ties})
-
-
-def _linked(tx: Tx, start: Iterable[Memory]) -> list[Memory]:
+def linked(tx: Tx, start: Iterable[Memory]) -> list[Memory]:
+    """These memories, those that replaced them, and all that any of those replaced."""
     latest = links.later(tx, [each.id for each in start], "replaced")
     return memories.several(tx, links.earlier(tx, latest, "replaced"))
 

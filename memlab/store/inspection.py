@@ -15,9 +15,10 @@ from memlab._support import inputs
 from memlab.events import Event, replay
 from memlab.gate import View, out_of_date, set_aside, too_early
 from memlab.schema import Memory, jsonable
-from memlab.store import facts, usage
+from memlab.store import usage
 from memlab.store.access import Access, marked, not_found
 from memlab.store.export_file import FORMAT
+from memlab.store.history import in_order
 from memlab.store.messages_shown import inspectable
 from memlab.store.sql import links, log, memories, messages, records
 from memlab.store.sql.transaction import Tx
@@ -31,7 +32,7 @@ def all_versions(access: Access, after: int = 0, limit: int | None = None) -> li
 
 def history(access: Access, id: str) -> list[Memory]:
     with access.reading("inspect") as tx:
-        return _shown(access, facts.history(tx, access.load(tx, id)), access.now())
+        return _shown(access, in_order(tx, access.load(tx, id)), access.now())
 
 
 def as_of(access: Access, when: datetime) -> list[Memory]:

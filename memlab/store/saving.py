@@ -85,7 +85,7 @@ def admit(
     """
     tx, asked = journal.tx, new.expires_at
     parents = [recall.editable(access, tx, id) for id in new.derived_from]
-    new = _inherit(with_categories(screen, new, decision), parents)
+    new = _inherit(with_categories(screen, new, decision), parents, journal.now)
     own_expiry = (
         asked if new.source == "inferred" else new.expires_at
     )  # a confirmed guess outlives its origins
@@ -101,7 +101,7 @@ def admit(
     else:
         replaces = target or next(reversed(_ended(plan, journal.next_id())), None)
         memory = _create(access, journal, new, vector, replaces, own_expiry)
-    memory = _carry_out(journal, plan, memory, existing, parents)
+    memory = _carry_out(journal, plan, memory, new.content, existing, parents)
 
     if new.sensitive:
         screen.encrypted_texts.add(new.content, memory)
@@ -119,7 +119,7 @@ def with_categories(screen: Screen, new: Candidate, decision: Decision) -> Candi
     return replace(new, sensitive=tuple(sorted(categories)))
 
 
-def _inherit(new: Candidate, parents: Sequence[Memory]) -> Candidate:
+def _inherit(new: Candidate, parents: Sequence[Memory], now: datetime) -> Candidate:
     """A derived memory gets the limits of the memories that it derives from, so it is no way round them."""
     for parent in parents:
         purposes = new.purposes or parent.purposes
@@ -129,6 +129,8 @@ def _inherit(new: Candidate, parents: Sequence[Memory]) -> Candidate:
             raise Refused(
                 f"Not saved: it derives from {parent.id}, which has another scope or other purposes."
             )
+        if parent.valid_from > max(now, parent.created_at, new.valid_from or now):
+            new = replace(new, valid_from=parent.valid_from)
         new = replace(
             new,
             scope=Labels(sorted((new.scope | parent.scope).items())),
@@ -141,7 +143,12 @@ def _inherit(new: Candidate, parents: Sequence[Memory]) -> Candidate:
 
 
 def _carry_out(
-    journal: Journal, plan: reconcile.Plan, memory: Memory, existing: list[Memory], parents: list[Memory]
+    journal: Journal,
+    plan: reconcile.Plan,
+    memory: Memory,
+    content: str,
+    existing: list[Memory],
+    parents: list[Memory],
 ) -> Memory:
     """Do to the other memories what the plan says. Returns this one as it then stands."""
     if not existing and not parents:
@@ -152,6 +159,13 @@ def _carry_out(
         facts.settle(journal, [old for old in existing if old.key and old.key == memory.key])
     else:
         facts.record(journal, plan.spans)
+        if any(
+            old.restricted_by and normalise(old.content) == normalise(content)
+            for old in _ended(plan, memory.id)
+        ):
+            journal.change(
+                memory.id, "restricted", cause=memory.id
+            )  # saving it again does not lift a restriction
     [memory] = memories.several(journal.tx, [memory.id])
     end = earliest(memory.valid_until, *(parent.valid_until for parent in parents))
     if end != memory.valid_until and not plan.repeat:  # what it derives from stops being true on a known date
@@ -224,7 +238,11 @@ def _repeat(journal: Journal, old: Memory, new: Candidate, own_expiry: datetime 
     }
     if new.valid_from:  # it says that the claim was true then, and nothing about today
         renewed |= {"verified_at": old.verified_at, "review_at": old.review_at}
-        renewed |= {} if gain else {"expires_at": earliest(new.expires_at, old.expires_at)}
+        shorter = new.expires_at if new.valid_from == old.valid_from else None
+        renewed |= {} if gain else {"expires_at": earliest(shorter, old.expires_at)}
+        own_expiry = own_expiry if gain or shorter else None
+    if old.type == "fact" != new.type:  # a plain fact takes the type that it is given
+        renewed["type"] = new.type
     if renewed["expires_at"] == old.expires_at and not own_expiry:
         del renewed["expires_at"]
     else:

@@ -5,7 +5,7 @@ from collections import Counter
 from memlab.embedding import embed, signature
 from memlab.errors import Locked
 from memlab.gate import out_of_date
-from memlab.schema import Message
+from memlab.schema import Memory, Message
 from memlab.store import erasure, facts, usage
 from memlab.store.access import Access, Parts
 from memlab.store.copies import under_hold
@@ -44,6 +44,10 @@ def _log_lapses(access: Access, journal: Journal) -> Counter[str]:
     active = memories.active(journal.tx)
     view = access.gate_view(journal.tx, active)
     used = {id for row in usage.retained(access, journal.tx) for id in row.get("used", ())}
+    invalidated = _invalidate_outdated(
+        journal, [m for m in active if out_of_date(m, view) == "source changed"]
+    )
+    active = memories.active(journal.tx) if invalidated else active
     expired = [memory for memory in active if out_of_date(memory, view) == "expired"]
     for memory in expired:
         journal.change(memory.id, "expired", used=memory.id in used)
@@ -52,12 +56,23 @@ def _log_lapses(access: Access, journal: Journal) -> Counter[str]:
         old = memories.get(journal.tx, link.memory_id)  # the day has come on which a later version takes over
         if old and old.status == "active":
             facts.supersede(journal, old, link.target, journal.now)
-    # An imported memory may rest on a version that is still to be published here. It waits for that.
-    published = {(row.source_id, row.version) for row in records.source_history(journal.tx, view.versions)}
-    changed = [memory for memory in active if out_of_date(memory, view) == "source changed"]
-    outdated = [memory for memory in changed if memory.sources.items() <= published]
-    invalidated = facts.invalidate_with_derived(journal, outdated, "its source has changed")
     return Counter(expired=len(expired), invalidated=len(invalidated))
+
+
+def _invalidate_outdated(journal: Journal, outdated: list[Memory]) -> list[Memory]:
+    invalidated = []
+    for memory in outdated:
+        published = records.source_history(journal.tx, memory.sources)
+        if not memory.sources.items() <= {(row.source_id, row.version) for row in published}:
+            continue  # it was imported, and waits for its source to be published here
+        at_start = {row.source_id: row.version for row in published if row.at <= memory.valid_from}
+        was_a_plan = memory.created_at < memory.valid_from <= journal.now
+        if was_a_plan and not memory.sources.within(at_start):  # it was called off before its day
+            before = facts.versions(journal.tx, memory)
+            invalidated.append(journal.change(memory.id, "invalidated", {"valid_until": memory.created_at}))
+            facts.settle(journal, before)
+        invalidated += facts.invalidate_with_derived(journal, [memory], "its source has changed")
+    return invalidated
 
 
 def _drop_old_messages(journal: Journal, due: list[Message]) -> int:

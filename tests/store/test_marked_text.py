@@ -71,10 +71,11 @@ class Run:
 
     def say(self, purpose, role, text, mark="", **facts):
         talk = self.view(purpose).conversation(f"c {purpose}")
+        if role != "user":  # so that it is no reply to an earlier message
+            self.keep("message", talk.add("user", "Next").id, purpose, "")
         said = self.keep("message", talk.add(role, text).id, purpose, mark, **facts)
-        if role != "assistant":
-            reply = self.keep("message", talk.add("assistant", "Noted").id, purpose, "")
-            reply.answers = said if role == "user" else None
+        reply = self.keep("message", talk.add("assistant", "Noted").id, purpose, "")
+        reply.answers = said if role == "user" else None
         return said
 
     # Planting
@@ -110,7 +111,7 @@ class Run:
     def chat(self):
         """Enough messages for summaries to be made."""
         purpose = self.chance.choice(PURPOSES)
-        for _ in range(21):
+        for _ in range(7):
             self.say(purpose, "assistant", "Fine")
 
     def leak_a_secret(self):

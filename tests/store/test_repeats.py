@@ -5,6 +5,8 @@ from datetime import timedelta
 import pytest
 from support import contents
 
+from memlab import Store
+
 
 def test_a_repeat_that_names_a_source_lapses_with_it(store, ana):
     ana.save("The essay weighs 30%")
@@ -79,6 +81,32 @@ def test_the_same_words_as_another_type_are_another_memory(ana):
 
 @pytest.mark.parametrize("key", [None, "language"])
 def test_a_plain_fact_that_is_given_a_type_is_listed_under_it(ana, key):
-    ana.save("Python", key=key)
-    ana.save("Python", "goal", key=key)
-    assert [each.type for each in ana.list()] == ["goal"]
+    fact = ana.save("Python", key=key, details={"level": "1"})
+    assert ana.search("Python")
+    ana.save("Python", "goal")
+    assert [(each.id, each.type, each.details) for each in ana.list()] == [(fact.id, "goal", {"level": "1"})]
+    assert ana.search("Python", types=["goal"]) and not ana.search("Python", types=["fact"])
+
+
+@pytest.mark.parametrize("more", [{"type": "preference"}, {"sensitive": ["health"]}, {"key": "drink"}])
+def test_saving_restricted_words_again_does_not_lift_the_restriction(store, ana, new_location, more):
+    ana.consent("health")
+    ana.invalidate(ana.save("Prefers coffee", key="drink").id)
+    ana.restrict(ana.save("Prefers tea").id)
+    again = ana.save("Prefers tea", **more)
+    assert ana.list() == [] and contents([ana.unrestrict(again.id)]) == contents(ana.list()) == [
+        "Prefers tea"
+    ]
+    with Store(new_location(), embedder=store.embedder, clock=store.now, key="k") as other:
+        other.user("ana").import_(ana.export())
+        assert [each.type for each in other.user("ana").list()] == [again.type]
+
+
+def test_the_same_words_for_a_later_period_are_not_swallowed(ana, clock):
+    day = timedelta(days=1)
+    ana.save("Works at Acme")
+    for text in ("Goes to the gym", "Works at Acme"):
+        for start in (100, 200):
+            ana.save(text, valid_from=clock.now + start * day, expires_at=clock.now + (start + 30) * day)
+    clock.advance(days=210)
+    assert contents(ana.list()) == ["Works at Acme", "Goes to the gym"]

@@ -346,3 +346,37 @@ def test_moving_the_present_version_back_corrects_the_ones_that_it_passes_over(s
     assert [cities(ana.true_at(year(n))) for n in (2012, 2016, 2021, 2023)] == [["Rome"], *[["Lima"]] * 3]
     assert cities(ana.list()) == cities(ana.history(last.id))[-1:] == ["Lima"]
     assert len(ana.forget(last.id).erased) == 6 and store.verify()
+
+
+@pytest.mark.parametrize("what", ["called off", "postponed", "over", "disputed"])
+def test_forgetting_another_version_never_erases_the_present_one(store, ana, clock, what):
+    lives(ana, "Rome", 2010)
+    lives(ana, "Paris", 2020, source="system", sources=store.sources.publish("payroll", 1))
+    fields = {
+        "over": {"valid_from": clock.now - 20 * DAY, "expires_at": clock.now - 10 * DAY},
+        "disputed": {"sources": store.sources.publish("register", 1)},
+    }.get(what, {"valid_from": clock.now + 10 * DAY})
+    lima = ana.save("Lives in Lima", key="city", source="system", **fields)
+    if what == "called off":
+        ana.invalidate(lima.id)
+    if what == "postponed":
+        ana.update(lima.id, lima.content, valid_from=clock.now + 60 * DAY)
+    clock.advance(days=20)
+    assert ana.forget(lima.id).erased == [lima.id] and cities(ana.list()) == ["Paris"]
+
+
+@pytest.mark.parametrize("swept_on", [5, 11])
+def test_a_plan_whose_source_changed_before_its_day_is_called_off(store, ana, clock, swept_on):
+    lives(ana, "Paris")
+    plan = {"valid_from": clock.now + 10 * DAY, "sources": store.sources.publish("payroll", 1)}
+    ana.save("Lives in Lima", key="city", source="system", **plan)
+    store.sources.publish("payroll", 2)
+    clock.advance(days=swept_on)
+    store.sweep()
+    clock.advance(days=10)
+    assert cities(ana.list()) == on_day(ana, clock, 0) == ["Paris"] and store.verify()
+
+
+def test_what_derives_from_a_future_fact_starts_with_it(ana):
+    lima = lives(ana, "Lima", 2027)
+    assert ana.save("Pays tax in Peru", derived_from=[lima.id]).valid_from == year(2027) and ana.list() == []
