@@ -20,6 +20,7 @@ from memlab.schema import SUMMARY, TYPES
 
 READ, REVISE = PROMPTS["read"], PROMPTS["revise"]
 FACT = re.compile(r"([\w ]{1,40}): *(.*\S)")
+STARTS = re.compile(r"\(from [\d-]+\)$")  # how a note ends if its fact is not true yet
 REVISION = re.compile(r"(erase|change) (\d{1,9}|all)\b(?:: *(.*\S))?", re.IGNORECASE)
 SEVERAL_PARTS = re.compile(r"[,.;!?]\s+\w")
 EVERYTHING = -1  # in place of a note's place
@@ -115,7 +116,10 @@ def _revision(line: str, notes: Sequence[str], message: str) -> Line | None:
     # A small model often gets the number wrong, so the words that it kept from a note count for more.
     place = next((n for n in (numbered, *range(len(notes))) if mostly_in(notes[n], text)), numbered)
     if not adds_to(notes[place], text):
-        return None  # it has only copied the note
+        # It has only copied a note. That still ends the numbered one, if the message speaks of it, and either asks to
+        # forget it or takes it back: a move to Lima is "changed" to the present "I live in Paris".
+        is_ended = speaks_of_erasing(message) if place == numbered else STARTS.search(notes[numbered])
+        return Line("erase", "", numbered) if is_ended and shares_a_word(notes[numbered], message) else None
     # "Forget the olives, I am over it" may be either. An erasure is the one that asks the person.
     erases = speaks_of_erasing(message) and not unsaid_names(text, notes[place])
     return Line("erase" if erases else "change", text.strip('"'), place)

@@ -151,3 +151,19 @@ def test_the_offline_adviser_erases_it_on_a_plain_request(ana, clock, lima):
 def test_news_of_the_present_leaves_a_future_fact_alone(ana, lima):
     by_transcript(ana, "I live in Oslo", "Lives in Oslo")
     assert (contents(ana.list()), contents(ana.upcoming())) == (["Lives in Oslo"], ["Lives in Lima"])
+
+
+@pytest.mark.parametrize(
+    ("message", "revision", "proposed"),
+    [
+        ("I'm not moving to Lima after all", "change 2: I live in Paris", ["I live in Lima"]),
+        ("Forget that I live in Paris", "change 1: I live in Paris", ["I live in Paris"]),
+        ("Lovely weather today", "change 2: I live in Paris", []),
+        ("Paris is lovely today", "change 1: I live in Paris", []),
+    ],
+)
+def test_a_model_that_only_copies_a_note_may_still_mean_to_end_one(ana, clock, message, revision, proposed):
+    ana.save("I live in Paris", key="home")
+    ana.save("I live in Lima", key="home", valid_from=clock.now + timedelta(days=10))
+    found = remember(ana, [{"role": "user", "content": message}], Scripted(revise=revision))
+    assert [each.memory.content for each in found.pending if each.kind == "erase"] == proposed
