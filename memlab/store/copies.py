@@ -53,12 +53,18 @@ def find_copies(access: Access, tx: Tx, ids: set[str], copies: Copies, purge: bo
         for link in links.out_of(tx, [memory.id for memory in erasable], [*links.MENTIONS, "task"]):
             (copies.tasks if link.kind == "task" else copies.messages).add(link.target)
         ids = _add_quotations(access, tx, erasable, said, copies, purge)
+        copies.messages |= set() if purge else replies(said, copies.messages)
 
 
 def _add_quotations(
     access: Access, tx: Tx, erased: list[Memory], said: list[Message], copies: Copies, purge: bool
 ) -> set[str]:
     """Add the messages and tasks that hold an erased text. Returns the ids of the summaries that do."""
+    unlinked = [each for each in said if each.content and each.id not in copies.messages]
+    tasks = [each for each in filter(access.reaches_record, records.tasks(tx)) if each.id not in copies.tasks]
+    summaries = [each for each in memories.everything(tx, [SUMMARY]) if each.id not in copies.memories]
+    if not (unlinked or tasks or summaries):
+        return set()
     readable = [each for each in map(access.vault.opened, erased) if not each.locked]
     whole, in_parts = Quotes(), Quotes()  # a summary quotes sentence by sentence
     for memory in readable:
@@ -76,14 +82,12 @@ def _add_quotations(
         quoted = any(not memory.purposes or other <= set(memory.purposes) for memory in quotes.found_in(text))
         return quoted or traces.found_in(text) or normalise(text) in statements
 
-    unlinked = [each for each in said if each.id not in copies.messages]
     copies.messages |= {each.id for each in unlinked if is_copy(whole, each.content, [each.purpose])}
-    copies.messages |= set() if purge else replies(said, copies.messages)
-    for task in filter(access.reaches_record, records.tasks(tx)):
+    for task in tasks:
         if is_copy(whole, json.dumps(task.state, ensure_ascii=False), [task.purpose]):
             copies.tasks.add(task.id)
-    summaries = map(access.vault.opened, filter(access.reaches, memories.everything(tx, [SUMMARY])))
-    return {each.id for each in summaries if is_copy(in_parts, each.content, each.purposes)}
+    opened = map(access.vault.opened, filter(access.reaches, summaries))
+    return {each.id for each in opened if is_copy(in_parts, each.content, each.purposes)}
 
 
 def _statements(tx: Tx, claims: list[Memory], said: list[Message]) -> set[str]:

@@ -64,7 +64,7 @@ class Traces:
                 self._add(sentence, is_whole=len(sentences) == 1)
 
     def _add(self, sentence: str, is_whole: bool) -> None:
-        meant, numbered = set(words(sentence)) - STOP_WORDS, _numbered(sentence)
+        meant, numbered = set(words(sentence)) - STOP_WORDS, _numbered(words(sentence))
         long_numbers = set(filter(LONG_NUMBER.fullmatch, meant))
         telling = meant - FRAME - long_numbers
         names = [(set(words(name)) & telling) - CALENDAR for name in NAME.findall(sentence)]
@@ -108,16 +108,15 @@ def _sentences(text: str) -> list[str]:
 
 def _forms(sentence: str) -> set[str]:
     """Its stems in both languages, its whole words, its names, and the words that are followed by a number."""
-    forms = {*terms(sentence), *(f"whole {word}" for word in words(sentence))}
+    said = words(sentence)
+    forms = {*terms(sentence), *(f"whole {word}" for word in said)}
     forms |= {f"name {' '.join(words(name))}" for name in NAME.findall(sentence)}
-    return forms | {
-        f"{word} {each}" for word, number in _numbered(sentence).items() for each in (number, "#")
-    }
+    return forms | {f"{word} {each}" for word, number in _numbered(said).items() for each in (number, "#")}
 
 
-def _numbered(sentence: str) -> dict[str, str]:
-    return {word: following for word, following in pairwise(words(sentence)) if _is_number(following)}
+def _numbered(said: list[str]) -> dict[str, str]:
+    return {word: following for word, following in pairwise(said) if _is_number(following)}
 
 
 def _is_number(word: str) -> bool:
-    return any(map(str.isdigit, word))
+    return not word.isalpha() and any(map(str.isdigit, word))
