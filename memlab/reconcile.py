@@ -68,8 +68,12 @@ def plan(
     """
     if not existing:
         return Plan("created")
-    draft = _as_version(new, id, view, on_conflict, target)
     versions = [old for old in existing if old.key == new.key and (new.key or _is_lineage(old, target))]
+    # An old document that arrives late disputes nothing: it only joins the history.
+    is_late = any(
+        (new.valid_from or view.now) < old.valid_from <= view.now for old in versions if not is_withdrawn(old)
+    )
+    draft = _as_version(new, id, view, "newer" if is_late else on_conflict, target)
     repeat = None if target else repeated(new, existing, view)
     if repeat and out_of_date(repeat, view):
         return Plan("confirmed", repeat)  # the history has it already
@@ -178,9 +182,7 @@ def repeated(new: Candidate, existing: Sequence[Memory], view: View) -> Memory |
         lapse = out_of_date(old, view)
         if new.expires_at and new.expires_at <= max(view.now, new.valid_from or view.now):
             return (old.valid_from, old.expires_at) == (new.valid_from, new.expires_at)
-        if (
-            not new.key or old.key != new.key
-        ):  # it is outside the fact's timeline, and joins only an empty one
+        if not new.key or old.key != new.key:  # it is outside the timeline, and joins only an empty one
             is_plan = new.valid_from and new.valid_from > view.now and new.valid_from != old.valid_from
             outlasts = is_plan and (new.expires_at or END_OF_TIME) > end_of(old)
             return None in (old.key, new.key) and not (lapse or has_versions or outlasts)

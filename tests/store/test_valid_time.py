@@ -316,11 +316,11 @@ def test_forget_erases_what_history_lists_earlier(ana, clock, waited):
     assert ana.forget(oslo.id).erased == [oslo.id] and ana.forget(moved.id).erased == [lima.id, moved.id]
 
 
-@pytest.mark.parametrize("order", [1, -1])
-def test_two_named_sources_are_in_dispute_whichever_came_first(store, ana, order):
+@pytest.mark.parametrize(("order", "marks"), [(1, [("disputed",)] * 2), (-1, [()])])
+def test_a_named_source_disputes_an_equal_one_unless_its_claim_is_older(store, ana, order, marks):
     for name, city, since in [("payroll", "Paris", 2020), ("register", "Lima", 2022)][::order]:
         lives(ana, city, since, source="system", sources=store.sources.publish(name, 1))
-    assert [each.marks for each in ana.list()] == [("disputed",)] * 2
+    assert [each.marks for each in ana.list()] == marks
     assert cities(ana.true_at(year(2021))) == ["Paris"]
 
 
