@@ -27,7 +27,8 @@ class Picky(Policy):
 
 
 @pytest.fixture
-def run(monkeypatch):
+def run(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)  # with a URL for a database, `chat` keeps its bookings in the current folder
     monkeypatch.setattr("memlab.store.SentenceEmbedder", HashEmbedder)
     return lambda *words, **options: CliRunner().invoke(
         app, [*map(str, words)], catch_exceptions=False, **options
