@@ -103,10 +103,16 @@ def _is_lineage(old: Memory, target: Memory | None) -> bool:
 def _as_version(new: Candidate, id: str, view: View, on_conflict: str, target: Memory | None) -> Memory:
     """The claim as the newest version, for the timeline to place."""
     may_dispute = on_conflict == "ask" and not target
-    dates = dict.fromkeys(("created_at", "updated_at", "verified_at"), view.now)
-    version = Memory(id, view.user_id, new.type, new.content, new.source, 1, **dates)  # type: ignore[arg-type]
-    return replace(
-        version,
+    return Memory(
+        id=id,
+        user_id=view.user_id,
+        type=new.type,
+        content=new.content,
+        source=new.source,
+        confidence=1,
+        created_at=view.now,
+        updated_at=view.now,
+        verified_at=view.now,
         valid_from=new.valid_from or view.now,
         expires_at=new.expires_at,
         position=sys.maxsize,

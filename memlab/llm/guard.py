@@ -81,9 +81,8 @@ class GuardedTools(Tools):
         """The model has read the whole conversation, so what this message does not state may still be a fair guess."""
         message = dated(self.text, self.user.today())
         evidence = support(self.user, message, content, old.content if old else "")
-        suspect = (
-            f"{content} {self.text}" if evidence == "none" else content
-        )  # a guess could be the secret itself
+        # A guess could be the secret itself.
+        suspect = f"{content} {self.text}" if evidence == "none" else content
         if any(f"[{category}]" in suspect for category in SECRETS):
             return "none"
         strays = old and not same_subject(self.user.embedder, old.content, content, self.text)

@@ -5,6 +5,7 @@ import tomllib
 from pathlib import Path
 
 from memlab._support.text import fold
+from memlab.sensitive.in_json import HUMP
 
 _DATA = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8-sig"))
 HEDGES: str = _DATA["hedges"]
@@ -17,7 +18,7 @@ def secrets_named(name: str) -> set[str]:
 
     A name may be a path, such as passwords/gmail or ["notes", "pin"]. Each part of it is read by itself.
     """
-    spaced = fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    spaced = fold(HUMP.sub(" ", name))
     parts = (re.findall(r"[a-z]+", part) for part in re.split(r"[,/:]", spaced))
     names = [" ".join(words) for words in parts if len(words) <= 5]  # a longer one is a sentence
     return {

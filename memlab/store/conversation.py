@@ -87,10 +87,12 @@ class Conversation:
 
     def _answered(self, tx: Tx, role: str, number: int) -> str | None:
         """The stored text of the message that this one replies to, if it is a reply."""
-        for last in messages.numbered(tx, self.id, number - 1, number - 1) if role != "user" else ():
-            awaits_a_reply = last.role in ("user", "tool") and is_retained(self._access, last)
-            return last.content if awaits_a_reply or last.content else None
-        return None
+        before = messages.numbered(tx, self.id, number - 1, number - 1) if role != "user" else []
+        if not before:
+            return None
+        [last] = before
+        awaits_a_reply = last.role in ("user", "tool") and is_retained(self._access, last)
+        return last.content if awaits_a_reply or last.content else None
 
     def link(self, message_id: str, memory_ids: Iterable[str], kind: str = "used") -> None:
         """Record that a message stated, used or asked about these memories, so that erasure reaches it."""

@@ -72,8 +72,9 @@ def _add_quotations(
         for part in [memory.content] if memory.type == SUMMARY else quotable(memory.content):
             in_parts.add(part, memory)
     claims = [] if purge else [memory for memory in readable if memory.type != SUMMARY]
-    others = (each for each in memories.active(tx) if each.id not in copies.memories and each.type != SUMMARY)
-    kept = [access.user_id, *(access.vault.opened(each).content for each in others)] if claims else []
+    active = memories.active(tx) if claims else []
+    others = (each for each in active if each.id not in copies.memories and each.type != SUMMARY)
+    kept = [access.user_id, *(access.vault.opened(each).content for each in others)]
     traces, statements = Traces([memory.content for memory in claims], kept), _statements(tx, claims, said)
 
     def is_copy(quotes: Quotes, text: str, purposes: Sequence[str | None]) -> bool:

@@ -7,6 +7,7 @@ from memlab import reconcile, timeline
 from memlab.gate import View
 from memlab.schema import Memory
 from memlab.store.journal import Journal
+from memlab.store.periods import earliest
 from memlab.store.sql import links, memories, records
 from memlab.store.sql.transaction import Tx
 
@@ -40,7 +41,7 @@ def record(journal: Journal, spans: Collection[timeline.Span]) -> None:
     rows = {each.id: each for each in memories.several(journal.tx, [span.version.id for span in spans])}
     for span in spans:
         row, own_end = rows[span.version.id], span.version.valid_until
-        until = min(filter(None, [span.until, own_end]), default=None)
+        until = earliest(span.until, own_end)
         if row.status == "invalidated":  # it keeps the date of that, which the timeline will need again
             continue
         if span.by and span.overruled and own_end:  # it is over anyway, so nothing may reinstate it

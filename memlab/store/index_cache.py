@@ -78,11 +78,8 @@ class IndexCache:
         if entry := self._entries.get(journal.tx.user_id):
             with entry.lock, suppress(MemlabError):  # the write stands, and the next search reports the fault
                 if entry.index and entry.head == journal.start and not journal.left_bytes:
-                    index, entry.index, entry.head = (
-                        entry.index,
-                        None,
-                        journal.head,
-                    )  # no need to read it back
+                    # Nobody else has written in between, so there is no need to read anything back.
+                    index, entry.index, entry.head = entry.index, None, journal.head
                     entry.index = self._load(entry, index, journal.written.values())
                 elif entry.index:
                     entry.index = self._catch_up(entry, journal.tx.user_id)

@@ -27,9 +27,8 @@ class Journal:
     def __init__(self, tx: Tx, actor: str, now: datetime) -> None:
         self.tx, self.actor, self.now = tx, actor, now
         self.start = self._seq, self._hash = log.head(tx)
-        self.written: dict[
-            str, memories.Stored
-        ] = {}  # by id, for the index. Only a new memory has its vector
+        # The memories that it wrote, by id, for the index. Only a new one has its vector.
+        self.written: dict[str, memories.Stored] = {}
         self.appended = False
         self.left_bytes = False  # whether it deleted text, which the database's files may still hold
 

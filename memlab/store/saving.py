@@ -86,9 +86,8 @@ def admit(
     tx, asked = journal.tx, new.expires_at
     parents = [recall.editable(access, tx, id) for id in new.derived_from]
     new = _inherit(with_categories(screen, new, decision), parents, journal.now)
-    own_expiry = (
-        asked if new.source == "inferred" else new.expires_at
-    )  # a confirmed guess outlives its origins
+    # A confirmed guess outlives its origins, so their expiry does not count as its own.
+    own_expiry = asked if new.source == "inferred" else new.expires_at
     new = with_limits(access.policy, new, decision, journal.now)
     new = replace(new, expires_at=earliest(new.expires_at, at_most)) if at_most else new
     _check(access, tx, screen, new)
@@ -159,13 +158,9 @@ def _carry_out(
         facts.settle(journal, [old for old in existing if old.key and old.key == memory.key])
     else:
         facts.record(journal, plan.spans)
-        if any(
-            old.restricted_by and normalise(old.content) == normalise(content)
-            for old in _ended(plan, memory.id)
-        ):
-            journal.change(
-                memory.id, "restricted", cause=memory.id
-            )  # saving it again does not lift a restriction
+        restricted = {normalise(old.content) for old in _ended(plan, memory.id) if old.restricted_by}
+        if normalise(content) in restricted:  # saving it again does not lift a restriction
+            journal.change(memory.id, "restricted", cause=memory.id)
     [memory] = memories.several(journal.tx, [memory.id])
     end = earliest(memory.valid_until, *(parent.valid_until for parent in parents))
     if end != memory.valid_until and not plan.repeat:  # what it derives from stops being true on a known date
@@ -274,19 +269,19 @@ def write(
     """Log a new memory, whether saved or imported. If it is sensitive, its content and vector are encrypted."""
     tx, vault, id = journal.tx, access.vault, journal.next_id()
     content = vault.seal_text(tx, new.content, id) if new.sensitive else new.content
-    text |= {"content": content, "fingerprint": _fingerprints(access, tx, new)[0]}
+    text |= {"content": content, "fingerprint": _fingerprint(access, tx, new, normalise(new.content))}
     numbers = vault.stored_vector(tx, vector, id, bool(new.sensitive))
     return journal.create(data, text, numbers, access.parts.embedder.name)
 
 
+def _fingerprint(access: Access, tx: Tx, new: Candidate, text: str) -> str:
+    return access.vault.fingerprint(tx, text) if new.sensitive else sha256(tx.user_id, text)[:32]
+
+
 def _fingerprints(access: Access, tx: Tx, new: Candidate) -> list[str]:
-    """The first is the text's own. The others find it in formats 0001 and 0002, where closing punctuation counted."""
+    """Its own, and those that find it in formats 0001 and 0002, where closing punctuation counted."""
     plain, typed = normalise(new.content), " ".join(new.content.casefold().split())
-    texts = dict.fromkeys([plain, typed, f"{plain}.", f"{plain}!"])
-    return [
-        access.vault.fingerprint(tx, each) if new.sensitive else sha256(tx.user_id, each)[:32]
-        for each in texts
-    ]
+    return [_fingerprint(access, tx, new, text) for text in {plain, typed, f"{plain}.", f"{plain}!"}]
 
 
 def check_embedder(access: Access, journal: Journal, vectors: Vectors) -> None:

@@ -128,6 +128,6 @@ def _has_own_methods(policy: Policy) -> bool:
 def _holds_imports(database: Database) -> bool:
     for user in database.users():
         with database.read(user) as tx:
-            if any(event.kind == "imported" for event in log.events(tx)):
+            if log.events(tx, kinds=["imported"], limit=1):
                 return True
     return False
