@@ -1,11 +1,10 @@
 """Week 3: the tasks, and the checks that students can run."""
 
-import sys
 from datetime import timedelta
 
 import numpy as np
 
-from memlab.grading.checks import Forfeit, Task, check, expect, raises, show
+from memlab.grading.checks import Forfeit, Task, calls_into, check, expect, raises, show
 
 TITLE = "Relevance, recency, confidence"
 TASKS = [
@@ -136,21 +135,8 @@ def fewer_than_k(nearest):
 @check("nearest", points=0, hint="Add the vectors to a FAISS index, and let its search method find the rows.")
 def uses_faiss(nearest):
     """FAISS does the search."""
-    calls = []
-
-    def note(
-        frame, event, argument
-    ):  # watching calls needs no import of faiss, which clashes with torch on macOS
-        if str(frame.f_globals.get("__name__")).partition(".")[0] == "faiss":
-            calls.append(frame.f_code.co_name)
-
-    previous = sys.getprofile()
-    sys.setprofile(note)
-    try:
-        nearest(vectors(1, 0), vectors([0, 1], [0.6, 0.8], [1, 0], [0.8, 0.6]), [0, 1, 3], 2)
-    finally:
-        sys.setprofile(previous)
-    if not any("search" in name or "knn" in name for name in calls):
+    nearest(vectors(1, 0), vectors([0, 1], [0.6, 0.8], [1, 0], [0.8, 0.6]), [0, 1, 3], 2)
+    if not any("search" in name or "knn" in name for name in calls_into("faiss")):
         raise Forfeit("a search by FAISS", "an answer that was worked out without one")
 
 

@@ -19,7 +19,7 @@ def check(
 ) -> None:
     """Run an exercise notebook and its visible checks. Exits with 0 if every task and the quiz are passed."""
     from memlab.grading import report, runner
-    from memlab.grading.notebook import language_in, read_cells
+    from memlab.grading.notebook import files_beside, language_in, read_cells
     from memlab.grading.weeks import load_week, week_of
 
     try:
@@ -30,7 +30,7 @@ def check(
     except InvalidInput as error:
         raise InvalidInput(f"{notebook}: {error}.") from error
     loaded = load_week(number)
-    run = runner.run(cells, runner.Setup(loaded, imports=notebook.resolve().parent), {})
+    run = runner.run(cells, runner.Setup(loaded), files_beside(notebook, cells))
     scores = report.scores(loaded, run.ordered)
     with speaking(language_in(notebook.read_bytes())):
         for note in run.notes:

@@ -4,9 +4,9 @@ It watches the calls that really happen, so the spelling of an import does not m
 source code that was copied by hand.
 """
 
+import functools
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any
 
@@ -16,9 +16,14 @@ ALWAYS_ALLOWED = ("memlab.schema", "memlab.errors", "memlab.grading")
 CHECKS_MODULE = "memlab.grading.loaded"  # every file of checks is loaded under this name
 
 
-def as_student(answer: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """Call an answer. This frame counts as the student's, so that `answer = memlab.something` is seen."""
-    return answer(*args, **kwargs)
+def as_student(answer: Callable[..., Any]) -> Callable[..., Any]:
+    """The answer, called from a frame that counts as the student's, so that `answer = memlab.something` is seen."""
+
+    @functools.wraps(answer)
+    def students_call(*args: Any, **kwargs: Any) -> Any:
+        return answer(*args, **kwargs)
+
+    return students_call
 
 
 def off_limits(name: str, allow: tuple[str, ...]) -> bool:
@@ -38,25 +43,33 @@ def inherited(answer: object, allow: tuple[str, ...]) -> list[str]:
     return [name for name in names if off_limits(name, allow) or name.startswith("memlab.schema.")]
 
 
-@contextmanager
-def watch(answers: list[object], allow: tuple[str, ...], borrowed: list[str]) -> Iterator[None]:
-    """Add to `borrowed` each function of memlab that the student's code calls during the block."""
-    modules = {"__main__", *(str(getattr(answer, "__module__", "")) for answer in answers)}
-    own = {name for name in modules if name.partition(".")[0] != "memlab"}  # the notebook and its modules
+class Watch:
+    """Notes the calls that are made between `start` and `stop`."""
 
-    def on_call(frame: FrameType, event: str, argument: object) -> None:
-        module = frame.f_globals.get("__name__")
-        if isinstance(module, str) and module.startswith("memlab") and not borrowed:
-            name = f"{module}.{frame.f_code.co_qualname}"
-            if not _incidental(frame.f_code) and _called_by_student(frame, own) and off_limits(name, allow):
-                borrowed.append(name)
+    def __init__(self, answers: list[object], allow: tuple[str, ...]) -> None:
+        modules = {"__main__", *(str(getattr(answer, "__module__", "")) for answer in answers)}
+        self._own = {name for name in modules if name.partition(".")[0] != "memlab"}  # the student's modules
+        self._allow, self._previous = allow, sys.gettrace()
+        self._called: set[tuple[str, str]] = set()
+        # The first part of memlab that did the student's work, if any.
+        self.borrowed = next((name for answer in answers for name in inherited(answer, allow)), "")
 
-    previous = sys.gettrace()
-    sys.settrace(on_call)
-    try:
-        yield
-    finally:
-        sys.settrace(previous)
+    def start(self) -> None:
+        sys.settrace(self._on_call)
+
+    def stop(self) -> None:
+        sys.settrace(self._previous)
+
+    def calls_into(self, package: str) -> list[str]:
+        return sorted(name for module, name in list(self._called) if module.partition(".")[0] == package)
+
+    def _on_call(self, frame: FrameType, event: str, argument: object) -> None:
+        module, code = str(frame.f_globals.get("__name__")), frame.f_code
+        self._called.add((module, code.co_name))
+        if module.startswith("memlab.") and not (self.borrowed or module.startswith("memlab.grading.")):
+            name = f"{module}.{code.co_qualname}"
+            if not _incidental(code) and _called_by_student(frame, self._own) and off_limits(name, self._allow):
+                self.borrowed = name
 
 
 def _incidental(code: CodeType) -> bool:
@@ -69,7 +82,7 @@ def _called_by_student(frame: FrameType, own: set[str]) -> bool:
     caller = frame.f_back
     while caller is not None:
         module = str(caller.f_globals.get("__name__"))
-        if module in own or caller.f_code is as_student.__code__:
+        if module in own or caller.f_code.co_name == "students_call":
             return True
         if module.partition(".")[0] == "memlab":
             return False

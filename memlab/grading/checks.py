@@ -77,6 +77,7 @@ class Input:
 
     situation: str = ""
     call: str = ""
+    calls_into: Callable[[str], list[str]] = lambda package: []
 
 
 INPUT: ContextVar[Input] = ContextVar("input")
@@ -85,6 +86,11 @@ INPUT: ContextVar[Input] = ContextVar("input")
 def given(situation: str) -> None:
     """Describe the input in words. Calls of a function answer are recorded without this."""
     INPUT.get(Input()).situation = situation
+
+
+def calls_into(package: str) -> list[str]:
+    """The names of the functions of a package that the answer has called in this check."""
+    return INPUT.get(Input()).calls_into(package)
 
 
 def expect(got: object, expected: object, what: str = "") -> None:
@@ -130,7 +136,7 @@ def same(got: Any, expected: Any) -> bool:
     if isinstance(expected, list | tuple):
         return isinstance(got, list | tuple) and len(got) == len(expected) and all(map(same, got, expected))
     if isinstance(expected, Mapping):
-        same_keys = isinstance(got, Mapping) and got.keys() == expected.keys()
+        same_keys = isinstance(got, Mapping) and set(got) == set(expected)
         return same_keys and all(same(got[key], value) for key, value in expected.items())
     for kind in (str, Set, type(None)):  # so that an object equal to everything does not pass
         if isinstance(expected, kind) and not isinstance(got, kind):

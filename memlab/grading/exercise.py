@@ -7,10 +7,11 @@ from functools import partial
 
 from memlab._support.language import tr
 from memlab.errors import NotFound
+from memlab.grading.answers import Namespace
 from memlab.grading.checks import Check, Task, expect
 from memlab.grading.quiz import QUIZ, unmarked
 from memlab.grading.report import GREEN, GREY, RED, Box, Score, by_hand, explain, total, unconfirmed
-from memlab.grading.run_check import Namespace, run_check
+from memlab.grading.run_check import run_check
 from memlab.grading.weeks import Week, load_week, visible
 
 GRADING = "__grading__"  # set in a notebook's namespace by the grader, which runs the checks itself
@@ -35,7 +36,9 @@ class Exercise:
     """The checks, hints and quiz of one week: `exercise = Exercise(3, globals())`."""
 
     def __init__(self, week: int, namespace: Namespace) -> None:
-        self._week, self._namespace = load_week(week), namespace
+        self._namespace = namespace
+        if GRADING not in namespace:  # the grader keeps the checks and the keys out of a notebook's reach
+            self._week = load_week(week)
 
     def check(self, task: str) -> None:
         """Try the answer to a task, and show what went wrong."""
@@ -52,12 +55,16 @@ class Exercise:
 
     def hint(self, task: str) -> None:
         """Show the second hint, which gives more away."""
+        if GRADING in self._namespace:
+            return
         found = self._week.task(task)
         hint = tr(found.second_hint or "There is none.")
         self._show(Box(GREY, f"{tr(found.title)}: {tr('second hint')}", ((hint, {}),)))
 
     def mark(self, number: int) -> None:
         """Mark one quiz question, and explain the option that was chosen."""
+        if GRADING in self._namespace:
+            return
         title = tr(f"Question {number}")
         if not self._week.questions:  # a handout has no keys
             answer = written(self._namespace, f"answer_{number}")

@@ -1,20 +1,19 @@
 """Runs one check on a student's answer and says what happened."""
 
-import dis
 import functools
 import inspect
-import linecache
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
-from traceback import format_exception_only, walk_tb
 from typing import Any, Literal
 
 from memlab._support.language import phrase
-from memlab.grading import borrowing
-from memlab.grading.checks import INPUT, Check, Failed, Forfeit, Input, Task, shorten, show
+from memlab.grading.answers import Answers, Namespace, describe
+from memlab.grading.bridge import Broken
+from memlab.grading.checks import INPUT, Check, Failed, Forfeit, Input, Task, show
 from memlab.grading.limits import TooSlow, time_limit
 
-Status = Literal["passed", "failed", "forfeited", "not attempted", "borrowed"]
-Namespace = dict[str, Any]
+Status = Literal["passed", "failed", "forfeited", "not attempted", "borrowed", "broken"]
 
 
 @dataclass(frozen=True)
@@ -39,48 +38,45 @@ def failure(check: Check, got: str) -> Result:
 
 
 def run_check(check: Check, task: Task, namespace: Namespace) -> Result:
-    """Find the answer by name in the namespace and try it. Every error but Ctrl-C becomes a result."""
+    """Try an answer in the process where it was defined, as a student does in Jupyter."""
+    return verdict(check, task, Answers(namespace), time_limit)
+
+
+def verdict(
+    check: Check, task: Task, answers: Answers, limit: Callable[[float], AbstractContextManager[Any]]
+) -> Result:
+    """Find the answer by name and try it. Every error but Ctrl-C becomes a result."""
     blank = Result(check.task, check.claim, check.points, "not attempted")
-    names = check.names
-    if missing := [name for name in names if name not in namespace]:
-        reason = phrase(f"Nothing is named {missing[0]}. Has its cell run, under that name?")
-        return replace(blank, got=reason)
-    answers = [namespace[name] for name in names]
-    borrowed = [found for answer in answers for found in borrowing.inherited(answer, task.allow)]
-    result, seen = replace(blank, status="passed"), Input()
+    if missing := [name for name in check.names if not answers.has(name)]:
+        return replace(blank, got=phrase(f"Nothing is named {missing[0]}. Has its cell run, under that name?"))
+    watch = answers.watch(check.names, task.allow)
+    result, seen = replace(blank, status="passed"), Input(calls_into=lambda package: watch.calls_into(package))
     token = INPUT.set(seen)
     try:
-        if any(_untouched(answer) for answer in answers):
+        if any(map(answers.is_untouched, check.names)):
             raise NotImplementedError
-        with time_limit(task.seconds), borrowing.watch(answers, task.allow, borrowed):
-            check.test(*(_recorded(name, namespace[name], seen) for name in names))
+        with limit(task.seconds), ExitStack() as afterwards:
+            watch.start()
+            afterwards.callback(watch.stop)
+            check.test(*(_recorded(name, answers.get(name), seen) for name in check.names))
     except NotImplementedError:
         result = blank
     except Failed as failed:
         status: Status = "forfeited" if isinstance(failed, Forfeit) else "failed"
         result = replace(failure(check, failed.got), status=status, expected=failed.expected)
     except (Exception, SystemExit, TooSlow) as error:
-        result = failure(check, describe(error, namespace))
+        answers.blame(error)
+        result = failure(check, describe(error))
+    except Broken:
+        result = replace(failure(check, ""), status="broken")
     finally:
         INPUT.reset(token)
-    if borrowed:
-        return replace(blank, status="borrowed", got=borrowed[0])
-    if result.status in ("failed", "forfeited"):
-        whole = phrase(f"your {', '.join(names)}")
-        return replace(result, input="\n".join(filter(None, [seen.situation, seen.call])) or whole)
-    return result
-
-
-def _untouched(answer: object) -> bool:
-    """Whether this is still the placeholder that the exercise came with."""
-    if inspect.isfunction(answer):
-        steps = (step for step in dis.get_instructions(answer) if step.opname not in ("RESUME", "NOP"))
-        return bool(next(steps).argval == "NotImplementedError")
-    if inspect.isclass(answer) and answer.__bases__ == (object,) and not inspect.get_annotations(answer):
-        methods = [member for member in vars(answer).values() if inspect.isfunction(member)]
-        own = [method for method in methods if method.__globals__.get("__name__") == answer.__module__]
-        return all(_untouched(m) or m.__code__.co_filename == "<string>" for m in own)  # or made by dataclass
-    return answer is ...
+    if result.status != "broken" and (borrowed := str(watch.borrowed)):
+        return replace(blank, status="borrowed", got=borrowed)
+    if result.status in ("passed", "not attempted"):
+        return result
+    whole = phrase(f"your {', '.join(check.names)}")
+    return replace(result, input="\n".join(filter(None, [seen.situation, seen.call])) or whole)
 
 
 def _recorded(name: str, answer: Any, seen: Input) -> Any:
@@ -88,21 +84,10 @@ def _recorded(name: str, answer: Any, seen: Input) -> Any:
     if inspect.isclass(answer) or not callable(answer):
         return answer
 
-    @functools.wraps(answer)
+    @functools.wraps(answer, updated=())
     def recording(*args: Any, **kwargs: Any) -> Any:
         arguments = [*map(show, args), *(f"{key}={show(value)}" for key, value in kwargs.items())]
         seen.call = f"{name}({', '.join(arguments)})"
-        return borrowing.as_student(answer, *args, **kwargs)
+        return answer(*args, **kwargs)
 
     return recording
-
-
-def describe(error: BaseException, namespace: Namespace) -> str:
-    """An error in one line, followed by the student's line that raised it."""
-    text = str(error) if isinstance(error, TooSlow) else "".join(format_exception_only(error)).strip()
-    lines = [
-        linecache.getline(frame.f_code.co_filename, number).strip()
-        for frame, number in walk_tb(error.__traceback__)
-        if frame.f_globals is namespace and number
-    ]
-    return shorten(text) + ("\n" + phrase(f"at: {shorten(lines[-1])}") if lines and lines[-1] else "")

@@ -1,43 +1,38 @@
-"""Grades one notebook in a process of its own, and watches its time and memory.
+"""Grades one notebook in two processes, a `worker` and a `judge`, and decides what to do when they stop early.
 
-A step that kills the process, or cannot be interrupted, costs only itself: the notebook is run again
-without it. This guards against accidents. It is no sandbox: the code has the rights of whoever runs it.
+A step that kills the worker or overruns a limit costs only itself: the notebook is run again without it. A failure
+of the machine costs nothing: the run is repeated, and if it fails again there is no grade.
 """
 
+import errno
 import json
 import os
-import subprocess
-import sys
+import re
+import shutil
 import tempfile
 import threading
 import time
 from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from memlab._support.language import phrase
 from memlab.errors import InvalidInput, MemlabError
+from memlab.grading import processes, report
 from memlab.grading.checks import Check
-from memlab.grading.limits import PATIENCE, TICK, overdue, too_slow
+from memlab.grading.limits import PATIENCE
+from memlab.grading.processes import GRACE, START_UP, MachineFailed
+from memlab.grading.quiz import QUIZ
 from memlab.grading.run_check import Result, failure
 from memlab.grading.weeks import Week
 
-HOME = "notebook"  # the folder in which the code runs
-GRACE = 2  # seconds past its limit in which a step may still stop by itself
-START_UP = 120  # seconds for Python to start and load the checks, on a very busy machine
 SLOW_STATEMENTS = 12  # a notebook may use the time of this many statements, besides that of the checks
-ENVIRONMENT = {
-    "MPLBACKEND": "agg",
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "PYTHONBREAKPOINT": "0",
-    "PYTHONHASHSEED": "0",  # the same order of sets, so the same grade, on every run
-    "PYTHONUTF8": "1",
-}
+TRIES = 3  # for a run that the machine spoils
+SHORTAGES = [  # the words of errors that are the machine's
+    *map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENFILE, errno.EIO, errno.ENOMEM)),
+    *("database or disk is full", "disk I/O error", "can't start new thread"),
+]
 
 
 @dataclass(frozen=True)
@@ -48,7 +43,6 @@ class Setup:
     checks: tuple[Path, ...] = ()  # the files that `week` was loaded with, besides the visible one
     timeout: float | None = None  # seconds for each statement and check, in place of the tasks' own
     memory: int = 2048  # megabytes
-    imports: Path | None = None  # a folder of the student's own modules
     cancelled: threading.Event = field(default_factory=threading.Event)
     quiz: Path | None = None  # the private quiz that `week` was loaded with
     private: tuple[Check, ...] = ()  # the checks of `week` that students must not see
@@ -70,135 +64,109 @@ class Run:
     results: dict[int, Result] = field(default_factory=dict)  # by position in the week's checks
     notes: list[str] = field(default_factory=list)  # what went wrong outside the checks
     written: dict[str, str] = field(default_factory=dict)  # the answers in words, by task
-    skip: list[str] = field(default_factory=list)  # statements not to run again
-    step: int | str | None = None  # the check or the statement that is running
-    seconds: float = START_UP  # and its time limit
     printed: str = ""  # the start of what a project printed and logged
+    skip: list[str] = field(default_factory=list)  # statements not to run again
+    forgiven: bool = False  # whether an accident was undone
 
     @property
     def ordered(self) -> list[Result]:
         return [result for _, result in sorted(self.results.items())]
 
-    def take(self, record: dict[str, Any]) -> None:
-        if "step" in record:
-            self.step, self.seconds = record["step"], record["seconds"]
-        if "result" in record:
-            self.results[record["check"]] = Result(**record["result"])
-        if "note" in record and record["note"] not in self.notes:
-            self.notes.append(record["note"])
-        self.written |= record.get("written", {})
-        self.printed = record.get("printed", self.printed)
-        if record.get("skip"):
-            self.skip.append(record["skip"])
+    @property
+    def lacks(self) -> str:
+        """A module that could not be imported, if points may have been lost for want of it."""
+        failures = [result.got for result in self.ordered]
+        if not any(re.match("NameError|ModuleNotFoundError|Nothing is named", got) for got in failures):
+            return ""
+        found = re.search(r"No module named '(\w+)'", " ".join(failures + self.notes))
+        return found[1] if found else ""
 
 
-def run(cells: list[str], setup: Setup, modules: Mapping[str, bytes]) -> Run:
-    """A result for every check. `modules` are the Python files that came with the notebook, by path."""
-    state, deadline = Run(), time.monotonic() + setup.deadline
+def run(cells: list[str], setup: Setup, files: Mapping[str, bytes]) -> Run:
+    """A result for every check. `files` are those that came with the notebook, by path.
+
+    What looks like an accident may have been meant. So if one was undone and points were lost, the notebook also
+    runs exactly as it is written, and each task gets the better score.
+    """
+    best = _run(cells, setup, files, forgive=True)
+    if best.forgiven and any(r.status != "passed" and r.task != QUIZ.name for r in best.ordered):
+        exact = _run(cells, setup, files, forgive=False)
+        for ours, theirs in zip(*(report.scores(setup.week, r.ordered) for r in (best, exact)), strict=True):
+            if theirs.points > ours.points and ours.task != QUIZ:
+                best.results |= {n: r for n, r in exact.results.items() if r.task == ours.task.name}
+                best.notes, best.printed = exact.notes, exact.printed
+    return best
+
+
+def _run(cells: list[str], setup: Setup, files: Mapping[str, bytes], *, forgive: bool) -> Run:
+    state, tries, deadline = Run(), TRIES, time.monotonic() + setup.deadline
+
+    def go_on() -> None:
+        if time.monotonic() > deadline or setup.cancelled.is_set():
+            raise InvalidInput(phrase(f"still running after {setup.deadline:.0f} s"))
+
     while len(state.results) < len(setup.week.checks):
-        skipped = len(state.skip)
-        with tempfile.TemporaryDirectory(prefix="memlab-", ignore_cleanup_errors=True) as folder:
-            _furnish(Path(folder) / HOME, modules)
-            reason = _attempt(cells, setup, state, Path(folder), deadline)
-        if len(state.skip) > skipped:
-            continue  # the interrupted statement may have filled the memory, so start again without it
-        if isinstance(state.step, int):
-            state.results.setdefault(state.step, failure(setup.week.checks[state.step], reason))
-        elif state.step is not None:
-            state.take({"note": f"{state.step}: {reason}", "skip": state.step})
-        else:
-            raise MemlabError(f"the grader's Python did not start: {reason}")
+        try:
+            with tempfile.TemporaryDirectory(prefix="memlab-", ignore_cleanup_errors=True) as name:
+                folder = Path(name).resolve()
+                _furnish(folder, files, _job(cells, setup, state) | {"forgive": forgive})
+                records, reason = processes.attempt(folder, setup.memory, go_on)
+                if shutil.disk_usage(folder).free < 2**20:
+                    raise MachineFailed(os.strerror(errno.ENOSPC))
+            _take(state, records, reason, setup.week)
+        except (MachineFailed, OSError) as error:
+            if not (tries := tries - 1):
+                raise MemlabError(phrase(f"the grading machine failed: {error}")) from error
     return state
 
 
-def _furnish(home: Path, modules: Mapping[str, bytes]) -> None:
-    home.mkdir()
-    for name, content in modules.items():
-        with suppress(OSError):  # a name that this system cannot store is one that Python cannot import
-            (home / name).parent.mkdir(parents=True, exist_ok=True)
-            (home / name).write_bytes(content)
-
-
-def _attempt(cells: list[str], setup: Setup, state: Run, folder: Path, deadline: float) -> str:
-    """Run the worker until it ends or must be killed, and say why it stopped."""
-    log, job, home = folder / "log.jsonl", folder / "job.json", folder / HOME
-    order = {
+def _job(cells: list[str], setup: Setup, state: Run) -> dict[str, Any]:
+    week = setup.week
+    return {
         "cells": cells,
-        "week": setup.week.number,
+        "answers": [*week.by_hand, *(name for check in week.checks for name in check.names)],
+        "by_hand": list(week.by_hand),
+        "project": week.is_project,
+        "week": week.number,
         "checks": [str(path.resolve()) for path in setup.checks],
         "quiz": setup.quiz and str(setup.quiz.resolve()),
         "seconds": setup.seconds,
         "timeout": setup.timeout,
         "skip": state.skip,
         "done": list(state.results),
-        "imports": str(setup.imports or home),
-        "log": str(log),
     }
-    job.write_text(json.dumps(order), encoding="utf-8")
-    log.touch()
-    state.step, state.seconds = None, START_UP
-    nowhere = subprocess.DEVNULL
-    command = [sys.executable, "-P", "-m", "memlab.grading.worker", str(job)]
-    process = psutil.Popen(
-        command,
-        cwd=home,
-        env=_environment(),
-        stdin=nowhere,
-        stdout=nowhere,
-        stderr=nowhere,
-        start_new_session=True,
-    )
-    try:
-        return _supervise(process, log, setup, state, deadline)
-    finally:
-        _kill(process)
 
 
-def _environment() -> dict[str, str]:
-    """The worker runs elsewhere, so relative entries of PYTHONPATH would no longer find memlab."""
-    paths = [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(os.pathsep) if path]
-    return {**os.environ, **ENVIRONMENT, "PYTHONPATH": os.pathsep.join(paths)}
+def _furnish(folder: Path, files: Mapping[str, bytes], job: dict[str, Any]) -> None:
+    work, home = folder / processes.WORK, folder / processes.HOME
+    work.mkdir()
+    home.mkdir()
+    (folder / processes.JOB).write_text(json.dumps(job | {"writable": [str(work), str(home)]}), encoding="utf-8")
+    for name, content in files.items():
+        try:
+            (work / name).parent.mkdir(parents=True, exist_ok=True)
+            (work / name).write_bytes(content)
+        except OSError as error:
+            if error.strerror in SHORTAGES:  # any other is about a name that this system cannot store
+                raise
 
 
-def _supervise(process: psutil.Popen, log: Path, setup: Setup, state: Run, deadline: float) -> str:
-    ticks, spent, pending = 0, 0.0, b""
-    with log.open("rb") as records:
-        while True:
-            ended, (seconds, megabytes) = process.poll() is not None, _usage(process)
-            *lines, pending = (pending + records.read()).split(b"\n")
-            for line in lines:
-                state.take(json.loads(line))
-            if lines:
-                ticks, spent = 0, _usage(process)[0]
-            if ended:
-                return phrase(f"It ended the Python process (exit code {process.returncode}).")
-            if megabytes > setup.memory and not lines:  # with new lines, an earlier step may have used it
-                return phrase(f"It used more than {setup.memory} MB of memory.")
-            if overdue(state.seconds + GRACE, seconds - spent, ticks):
-                return too_slow(state.seconds)
-            if time.monotonic() > deadline or setup.cancelled.is_set():
-                raise InvalidInput(phrase(f"still running after {setup.deadline:.0f} s"))
-            time.sleep(TICK)
-            ticks += 1
-
-
-def _usage(process: psutil.Process) -> tuple[float, float]:
-    """Seconds of processor time so far, and megabytes of memory now."""
-    try:
-        # On Windows a virtual environment's python.exe is a launcher, and the real one is its child.
-        family = [process, *process.children()] if sys.platform == "win32" else [process]
-        seconds = sum(sum(member.cpu_times()[:2]) for member in family)
-        return seconds, sum(member.memory_info().rss for member in family) / 2**20
-    except psutil.Error:
-        return 0, 0
-
-
-def _kill(process: psutil.Popen) -> None:
-    """End the worker and whatever it started."""
-    with suppress(psutil.Error, ProcessLookupError, PermissionError):
-        if sys.platform == "win32":
-            for member in [*process.children(recursive=True), process]:
-                member.kill()
-        else:
-            os.killpg(process.pid, 9)
-    process.wait()
+def _take(state: Run, records: list[dict[str, Any]], reason: str, week: Week) -> None:
+    """Add what one attempt found. `reason` says why it stopped, if it stopped early."""
+    errors = " ".join(str(r.get("note") or r.get("result", {}).get("got")) for r in records)
+    if shortage := next((words for words in SHORTAGES if words in errors), ""):
+        raise MachineFailed(shortage)
+    latest = {key: value for record in records for key, value in record.items()}
+    notes = [record["note"] for record in records if "note" in record]
+    state.results |= {record["check"]: Result(**record["result"]) for record in records if "result" in record}
+    if "written" in latest:
+        state.written, state.printed, state.forgiven = latest["written"], latest["printed"], latest["forgiven"]
+    if isinstance(step := latest["step"], str):
+        if step in state.skip:
+            raise InvalidInput(reason)
+        notes.append(f"{step}: {reason}")
+        state.skip.append(step)
+    elif step not in state.results:
+        stopped = Result(**latest["broken"]) if "broken" in latest else failure(week.checks[step], "")
+        state.results[step] = replace(stopped, got=reason)
+    state.notes = list(dict.fromkeys(state.notes + notes))

@@ -1,0 +1,175 @@
+"""Lets two processes call each other's objects, so that the checks need not run where a student's code does.
+
+The two take turns, and send lines of JSON. There are three kinds of value:
+
+    Those that cannot change, such as texts, tuples and dates, are copied.
+    Lists, dicts, sets and arrays are mirrored: each message brings the changes that were made to them.
+    Any other object stays where it is, and the other side gets a stand-in.
+"""
+
+import copy
+import json
+import os
+import sys
+import threading
+from collections.abc import Callable, Mapping, Set
+from itertools import count
+from operator import is_not
+from typing import Any, BinaryIO
+
+from memlab.grading import copies, standins
+from memlab.grading.standins import BASES, COMPARISONS
+
+LONGEST = 2**24  # bytes in a message
+OPERATIONS = {"getattr": getattr, "setattr": setattr, "copy": copy.copy, "deepcopy": copy.deepcopy, **COMPARISONS}
+Perform = Callable[..., Any]
+
+
+class Broken(BaseException):
+    """The other process has ended, or sent nonsense. It is not an Exception, so that no check swallows it."""
+
+
+def take_over(stream: int) -> BinaryIO:
+    """Standard input (0), output (1) or error (2), for our use alone. What others print then goes nowhere."""
+    own = os.dup(stream)
+    with open(os.devnull, "r+b") as nowhere:
+        os.dup2(nowhere.fileno(), stream)
+    return open(own, "wb") if stream else open(own, "rb")
+
+
+def perform(operation: str, target: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """Do what was asked of a stand-in to its original."""
+    if operation in OPERATIONS:
+        return OPERATIONS[operation](target, *args)
+    if operation not in standins.OF_ANY_OBJECT + standins.OF_NO_DATA:
+        raise TypeError(f"{operation} is not an operation")
+    return getattr(type(target), operation)(target, *args, **kwargs)
+
+
+class Bridge:
+    """One end. Each object that crosses gets a number: positive for this side's, negative for the other's."""
+
+    def __init__(self, incoming: BinaryIO, outgoing: BinaryIO, perform: Perform) -> None:
+        self._incoming, self._outgoing, self._perform = incoming, outgoing, perform
+        self._objects: dict[int, Any] = {}
+        self._numbers: dict[int, int] = {}  # by id()
+        self._mirrored: dict[int, list[Any] | None] = {}  # the contents that both sides know
+        self._new: list[Any] = []  # descriptions that are yet to be sent
+        self._count, self._turn, self._broken = count(1), threading.RLock(), False
+
+    def offer(self, value: object) -> None:
+        """Hand the other side a first object, and then do as it asks, for as long as it lives."""
+        self._send("return", value)
+        self.receive()
+
+    def ask(self, operation: str, /, *args: Any, **kwargs: Any) -> Any:
+        with self._turn:
+            self._send("ask", (operation, args, tuple(kwargs.items())))
+            return self.receive()
+
+    def receive(self) -> Any:
+        """Wait for a result. Meanwhile, the other side may ask for things in its turn."""
+        while (message := self._read())[0] == "ask":
+            try:
+                operation, args, kwargs = message[1]
+                if self._numbers.get(id(args[0]), 0) <= 0:
+                    raise TypeError("that is no object of this side's")
+                self._send("return", self._perform(operation, *args, **dict(kwargs)))
+            except Broken:
+                raise
+            except BaseException as error:
+                self._send("raise", (error, tuple(getattr(error, "__notes__", ()))))
+        match message:
+            case ("raise", (BaseException() as raised, tuple(notes))):
+                raised.__notes__ = [note for note in notes if isinstance(note, str)]
+                raise raised
+        return message[1]
+
+    def _send(self, kind: str, value: object) -> None:
+        body, changes = self._pack(value), []
+        while changed := [number for number in self._mirrored if self._has_changed(number)]:
+            for number in changed:  # packing one may bring up more
+                self._mirrored[number] = contents = copies.contents(self._objects[number])
+                changes.append([number, list(map(self._pack, contents))])
+        line = json.dumps([kind, body, self._new, changes, self._drop_unused()]).encode() + b"\n"
+        self._new = []
+        try:
+            self._outgoing.write(line)
+            self._outgoing.flush()
+        except OSError as error:
+            raise Broken from error
+
+    def _read(self) -> tuple[str, Any]:
+        try:
+            kind, body, new, changes, dropped = json.loads(b"" if self._broken else self._incoming.readline(LONGEST))
+            for number, description, content in new:
+                if -number in self._objects or number <= 0:
+                    raise ValueError("a number that is taken")
+                made = self._unpack(content)
+                self._keep(-number, standins.stand_in(self.ask, *description, made) if description else made)
+                if copies.is_mirrored(self._objects[-number]):
+                    self._mirrored[-number] = copies.contents(self._objects[-number])
+            for number, contents in changes:
+                if -number not in self._mirrored:
+                    raise ValueError("not a container")
+                copies.fill(self._objects[-number], list(map(self._unpack, contents)))
+                self._mirrored[-number] = copies.contents(self._objects[-number])
+            value = self._unpack(body)
+            for number in dropped:
+                self._drop(-number)
+            return kind, value
+        except Exception as error:
+            self._broken = True
+            raise Broken from error
+
+    def _has_changed(self, number: int) -> bool:
+        known, now = self._mirrored[number], copies.contents(self._objects[number])
+        return known is None or len(known) != len(now) or any(map(is_not, known, now))
+
+    def _drop_unused(self) -> list[int]:
+        """Each message looks through all that is mirrored, so the copies that only this bridge holds have to go."""
+        received = [number for number in self._mirrored if number < 0]
+        return [self._drop(number) for number in received if sys.getrefcount(self._objects[number]) <= 2]
+
+    def _drop(self, number: int) -> int:
+        del self._mirrored[number], self._numbers[id(self._objects.pop(number))]
+        return number
+
+    def _keep(self, number: int, value: object) -> None:
+        self._objects[number], self._numbers[id(value)] = value, number
+
+    def _pack(self, value: Any) -> Any:
+        if value is None or type(value) in (bool, int, float, str):
+            return value
+        if id(value) not in self._numbers:
+            if (plain := _plain(value)) is not value:
+                return self._pack(plain)
+            if parts := copies.apart(value):
+                return [parts[0], *map(self._pack, parts[1:])]
+            self._introduce(value)
+        return [self._numbers[id(value)]]
+
+    def _introduce(self, value: Any) -> None:
+        array = copies.blank_array(value)
+        content = array or self._pack(standins.content(value))
+        number = next(self._count)
+        self._new.append([number, None if array else standins.description(value), content])
+        self._keep(number, value)
+        if copies.is_mirrored(value):
+            self._mirrored[number] = None
+
+    def _unpack(self, packed: Any) -> Any:
+        if not isinstance(packed, list):
+            return packed
+        if isinstance(packed[0], int):
+            return self._objects[-packed[0]]
+        return copies.MAKERS[packed[0]](*map(self._unpack, packed[1:]))
+
+
+def _plain(value: Any) -> Any:
+    """A view of a mapping or a set crosses as a dict or a set, and one of NumPy's numbers as Python's."""
+    if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.generic):
+        return value.item()
+    if isinstance(value, (*BASES, frozenset)):
+        return value
+    return dict(value) if isinstance(value, Mapping) else set(value) if isinstance(value, Set) else value

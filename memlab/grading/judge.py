@@ -1,0 +1,96 @@
+"""The process in which the checks run: `python -m memlab.grading.judge JOB.json`.
+
+None of a student's code runs here, so none can patch a check or see one. It reaches the answers over the `bridge`,
+and reports to `runner` in lines of JSON. Before each step it says which one, so that `runner` knows what to blame.
+"""
+
+import json
+import os
+import sys
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import asdict, replace
+from inspect import ismodule
+from pathlib import Path
+from types import BuiltinMethodType, CodeType, FrameType, FunctionType, MethodType, ModuleType, TracebackType
+from typing import Any
+
+from memlab.grading import bridge, sandbox
+from memlab.grading.checks import shorten
+from memlab.grading.run_check import verdict
+from memlab.grading.standins import LABELS, is_data
+from memlab.grading.weeks import Week, load_week
+
+IMPORTING = 60  # seconds for an import: a large library is slow to load, and that is no fault
+Report = Callable[..., None]
+
+
+def guarded(operation: str, target: Any, /, *args: Any, **kwargs: Any) -> Any:
+    """An answer may use what a check hands it, but may not alter its code or reach through it into this process."""
+    is_method = isinstance(target, MethodType | BuiltinMethodType) and not ismodule(target.__self__)
+    owner = target.__self__ if is_method else target
+    package = (owner if isinstance(owner, type | FunctionType) else type(owner)).__module__.partition(".")[0]
+    allowed = package in ("memlab", __name__) or package in sys.stdlib_module_names
+    allowed &= not isinstance(owner, ModuleType | FrameType | CodeType | TracebackType)
+    if operation == "getattr":
+        name = str(args[0])
+        allowed &= name in LABELS or not name.startswith("__" if package == "memlab" else "_")
+        args = (name,)
+    if operation == "setattr":
+        name, value = str(args[0]), args[1]
+        allowed &= not (name.startswith("_") or isinstance(target, type)) and is_data(getattr(target, name, None))
+        args = (name, value)
+    if not allowed:
+        raise AttributeError(f"the grader keeps this part of its {type(owner).__name__} to itself")
+    return bridge.perform(operation, target, *args, **kwargs)
+
+
+def run_cells(worker: Any, job: dict[str, Any], report: Report) -> None:
+    """Whatever the worker says is only ever taken as text."""
+
+    def announce(place: object, importing: object) -> bool:
+        report(step=shorten(str(place)), seconds=IMPORTING if importing else job["seconds"])
+        return place not in job["skip"]
+
+    forgiven, printed, texts = worker.run(announce, lambda text: report(note=str(text)))
+    written = dict(zip(job["by_hand"], map(str, texts), strict=True))
+    report(forgiven=bool(forgiven), printed=str(printed), written=written)
+
+
+def run_checks(worker: Any, week: Week, job: dict[str, Any], report: Report) -> None:
+    answers = worker.answers
+    for number, check in enumerate(week.checks):
+        if number not in job["done"]:
+            task = week.tasks[check.task]
+            report(step=number, seconds=job["timeout"] or task.seconds)
+            result = verdict(check, task, answers, limit=nullcontext)  # `runner` watches the time
+            if result.status == "broken":
+                report(check=number, broken=asdict(replace(result, status="failed")))
+                return
+            report(check=number, result=asdict(result))
+
+
+def main(path: Path) -> None:
+    job = json.loads(path.read_text("utf-8"))
+    link = bridge.Bridge(*map(bridge.take_over, (0, 1)), guarded)
+    week = load_week(job["week"], map(Path, job["checks"]), job["quiz"] and Path(job["quiz"]))
+    sandbox.confine(map(Path, job["writable"]), [Path(file).parent for file in job["checks"]])
+    log = bridge.take_over(2)
+
+    def report(**record: object) -> None:
+        log.write(json.dumps(record).encode() + b"\n")
+        log.flush()
+
+    try:
+        worker = link.receive()
+        run_cells(worker, job, report)
+        run_checks(worker, week, job, report)
+    except bridge.Broken:
+        pass
+    except Exception as error:
+        report(crash=True, failure=repr(error))
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

@@ -1,0 +1,143 @@
+"""Shuts a process in with Python and its own folder. On Linux the kernel enforces that, and needs no root.
+
+Landlock decides which files can be opened. It does not see sockets other than TCP, or changes to a file's mode and
+dates, so a seccomp filter deals with those. Both hold for whatever the process starts, and cannot be undone.
+"""
+
+import errno
+import os
+import site
+import socket
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from ctypes.util import find_library
+from pathlib import Path
+
+from memlab._support.material import PACKAGE
+
+SYSTEM = """
+    /bin /lib /lib64 /nix/store /usr/bin /usr/lib /usr/lib64 /usr/local/bin /usr/local/lib /usr/share
+    /etc/alternatives /etc/fonts /etc/ld.so.cache /etc/localtime /etc/mime.types /etc/ssl/certs /etc/ssl/openssl.cnf
+    /dev/random /dev/urandom /dev/zero /proc/cpuinfo /proc/meminfo /proc/self /sys/devices/system/cpu
+"""
+REFUSED = """
+    socket io_uring_setup  setsid setpgid  truncate  add_key keyctl request_key
+    mq_open mq_unlink msgctl msgget msgrcv msgsnd semctl semget semop semtimedop shmat shmctl shmget
+    bpf clock_settime finit_module init_module kexec_file_load kexec_load reboot settimeofday
+"""
+# These report success and do nothing, because harmless calls such as shutil.copy make them.
+IGNORED = """
+    chmod fchmod fchmodat fchmodat2  chown fchown fchownat lchown  futimesat utime utimensat utimes
+    setxattr fsetxattr lsetxattr setxattrat  removexattr fremovexattr lremovexattr removexattrat
+"""
+SETTINGS = {
+    "HF_HUB_OFFLINE": "1",
+    "MPLBACKEND": "agg",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "PYTHONBREAKPOINT": "0",
+    "PYTHONHASHSEED": "0",  # the same order of sets, so the same grade, on every run
+    "PYTHONUTF8": "1",
+    "USER": "student",
+    "USERNAME": "student",
+}
+NEEDED = ("SYSTEMROOT", "COMSPEC", "LD_LIBRARY_PATH", "PYTHONHOME")  # Python may not start without them
+
+
+def lacking() -> str:
+    """Why this system cannot shut a notebook in, if it cannot."""
+    if sys.platform != "linux":
+        return "this is not Linux"
+    if not _has_landlock():
+        return "this kernel has no Landlock"
+    return "" if find_library("seccomp") else "the library libseccomp is not installed"
+
+
+def environment(home: Path) -> dict[str, str]:
+    """All the variables that a notebook gets."""
+    entries = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    return {
+        **{name: os.environ[name] for name in NEEDED if name in os.environ},
+        **dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"], str(home)),
+        **SETTINGS,
+        **{name: os.path.abspath(folder) for name, folder in _models().items() if folder},
+        "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
+        "PYTHONPATH": os.pathsep.join(map(os.path.abspath, entries)),
+        "PYTHONUSERBASE": site.getuserbase(),
+    }
+
+
+def model_folders() -> list[Path]:
+    """In a notebook's environment: where memlab's embedding model is, if this machine has it."""
+    cached = Path(os.environ["HF_HUB_CACHE"]).glob("models--ibm-granite--granite-embedding-*")
+    return [*cached, *map(Path, filter(None, [os.environ.get("MEMLAB_MODEL_DIR")]))]
+
+
+def _models() -> dict[str, str]:
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    return {"HF_HUB_CACHE": HF_HUB_CACHE, "MEMLAB_MODEL_DIR": os.environ.get("MEMLAB_MODEL_DIR", "")}
+
+
+def confine(writable: Iterable[Path], readable: Iterable[Path]) -> None:
+    """From now on, this process has these paths, Python and memlab's source. Call it before starting a thread."""
+    if sys.platform == "linux" and _has_landlock():
+        _limit_files(writable, [*readable, *map(Path, SYSTEM.split()), *_python(), PACKAGE])
+        if find_library("seccomp"):
+            _limit_calls()
+
+
+def _has_landlock() -> bool:
+    import landlockpy
+
+    return landlockpy.supported()
+
+
+def _python() -> list[Path]:
+    """Where Python and its packages are. A checkout is on the import path too, and has to stay out."""
+    packages = [Path(entry) for entry in sys.path if entry.endswith(("site-packages", "dist-packages"))]
+    own = [Path(sysconfig.get_path(name)) for name in ("stdlib", "scripts")]
+    base = [Path(sys.base_prefix, name) for name in ("bin", "lib", "lib64")]
+    return [*packages, *own, *base, Path(sys.prefix, "pyvenv.cfg")]
+
+
+def _limit_files(writable: Iterable[Path], readable: list[Path]) -> None:
+    from landlockpy import AccessFS, Ruleset, Scope
+
+    read = AccessFS.READ_FILE | AccessFS.EXECUTE
+    keys = PACKAGE / "material"  # an installed memlab has the course inside it
+    with Ruleset(scoped=Scope.SIGNAL | Scope.ABSTRACT_UNIX_SOCKET) as rules:
+        for path in {path.resolve() for path in readable if path.exists()}:
+            if path.is_dir():
+                rules.allow_path(path, AccessFS.READ_DIR)
+            for part in _without(path, keys) if keys.exists() else [path]:
+                rules.allow_path(part, read)
+        for folder in writable:
+            rules.allow_path(folder, ~(AccessFS.MAKE_SYM | AccessFS.MAKE_BLOCK | AccessFS.MAKE_CHAR))
+        rules.allow_path(os.devnull, AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE)
+        rules.restrict()
+
+
+def _without(path: Path, hidden: Path) -> Iterator[Path]:
+    """Landlock can only allow, so a folder with something hidden in it is allowed piece by piece."""
+    if path in hidden.parents:
+        for child in path.iterdir():
+            yield from [] if child.is_symlink() else _without(child, hidden)
+    elif path != hidden:
+        yield path
+
+
+def _limit_calls() -> None:
+    import pyseccomp
+    from pyseccomp import ERRNO, Arg
+
+    calls, refuse = pyseccomp.SyscallFilter(pyseccomp.ALLOW), ERRNO(errno.EPERM)
+    for action, names in ((refuse, REFUSED), (ERRNO(0), IGNORED)):
+        for name in names.split():
+            if (number := pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name)) >= 0:  # known here
+                calls.add_rule(action, number)
+    # asyncio needs a pair of stream sockets. A pair for datagrams could send to other programs.
+    calls.add_rule(refuse, "socketpair", Arg(1, pyseccomp.MASKED_EQ, socket.SOCK_DGRAM, socket.SOCK_DGRAM))
+    calls.add_rule(refuse, "prlimit64", Arg(0, pyseccomp.NE, 0))  # the limits of another process
+    calls.load()

@@ -1,0 +1,124 @@
+"""Runs a notebook's cells in IPython, as Jupyter does, but one top-level statement at a time.
+
+So an `input()` or an endless loop costs nothing else in its cell.
+"""
+
+import ast
+import asyncio
+import builtins
+import re
+import sys
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
+
+from memlab._support.language import phrase
+from memlab.grading.accidents import Accidents, defined_by
+from memlab.grading.answers import Answers, describe
+from memlab.grading.exercise import GRADING
+from memlab.grading.shown import as_text
+
+INSTALLERS = ("pip", "uv", "conda", "mamba", "micromamba")
+INSTALLING = re.compile(rf"\b({'|'.join(INSTALLERS)}|apt|apt-get)3?\s[^;&|]*install\b")
+Announce = Callable[[str, bool], bool]  # takes a statement's place and whether it imports, and says whether to run it
+Statement = tuple[str, ast.stmt, tuple[Any, ...]]  # its place, its code, and how IPython is to run it
+
+
+class Printer(DisplayPublisher):
+    def publish(self, data: Any, *args: Any, **kwargs: Any) -> None:
+        print(as_text(data))
+
+
+class Shell(InteractiveShell):
+    def __init__(self, accidents: Accidents, announce: Announce, note: Callable[[str], None]) -> None:
+        config = Config(HistoryManager={"enabled": False})
+        super().__init__(config=config, display_pub_class=Printer, colors="nocolor")
+        self._accidents, self._announce, self._note = accidents, announce, note
+        self._cell, self._place = 0, ""  # the place is that of the running statement
+        self._waiting: list[Statement] = []
+        self._error: BaseException | None = None
+        for name in INSTALLERS:  # grading installs nothing
+            self.register_magic_function(lambda line: None, magic_name=name)
+        builtins.input = _no_input
+
+    def run_notebook(self, cells: list[str]) -> None:
+        """As in Jupyter, the cells run inside an event loop."""
+        asyncio.set_event_loop(loop := asyncio.new_event_loop())
+        loop.run_until_complete(self._run_cells(cells))
+
+    async def _run_cells(self, cells: list[str]) -> None:
+        for self._cell, source in enumerate(cells, start=1):
+            sys.path_importer_cache.clear()  # the cell before may have written a module this very moment
+            try:
+                code = self.transform_cell(source)
+                error = (await self.run_cell_async(source, True, transformed_cell=code)).error_before_exec
+            except Exception as unreadable:
+                error = unreadable
+            if error:
+                self._note(phrase(f"Code cell {self._cell} did not run. {_unreadable(error)}"))
+            await asyncio.sleep(0)
+        while self._waiting:  # statements that came before a name they need get more tries
+            waiting = [each for each in self._waiting if defined_by(each[1]) not in self.user_ns]
+            self._waiting = [each for each in waiting if not await self._run(each, last_try=False)]
+            if len(self._waiting) == len(waiting):
+                self._waiting = [each for each in waiting if not await self._run(each, last_try=True)]
+
+    async def run_ast_nodes(
+        self, nodelist: Any, cell_name: str, interactivity: Any = "none", compiler: Any = compile, result: Any = None
+    ) -> Any:
+        if self._place:  # a magic such as %%capture is running the rest of its cell
+            return await super().run_ast_nodes(nodelist, cell_name, interactivity, compiler, result)
+        for node in nodelist:
+            how = (cell_name, interactivity if node is nodelist[-1] else "none", compiler)
+            statement = (phrase(f"Code cell {self._cell}, line {node.lineno}"), node, how)
+            if not self._accidents.would_wipe(node) and not await self._run(statement, last_try=False):
+                self._waiting.append(statement)
+        return False
+
+    async def _run(self, statement: Statement, *, last_try: bool) -> bool:
+        """Returns False if the statement needs a name that is not defined yet, to be tried again."""
+        place, node, how = statement
+        if not self._announce(place, isinstance(node, ast.Import | ast.ImportFrom)):
+            return True
+        self._place, self._error = place, None
+        with self._accidents.undoing(node, self.user_ns):
+            await super().run_ast_nodes([node], *how)
+        self._place, error = "", self._error
+        if isinstance(error, NameError) and not last_try:
+            return False
+        if error:
+            Answers(self.user_ns).blame(error)
+            self._note(f"{place}: {describe(error)}")
+        return True
+
+    def showtraceback(self, *args: Any, **kwargs: Any) -> None:
+        self._error = sys.exception()
+
+    showsyntaxerror = showindentationerror = showtraceback
+
+    def init_user_ns(self) -> None:
+        super().init_user_ns()  # %reset comes here too
+        self.user_ns[GRADING] = True
+
+    def system(self, cmd: str) -> None:
+        if not INSTALLING.search(cmd):
+            self.system_raw(self.var_expand(cmd, depth=1).replace("{", "{{").replace("}", "}}"))
+
+    def enable_gui(self, gui: Any = None) -> None:
+        """%matplotlib asks for this."""
+
+    def ask_exit(self) -> NoReturn:
+        raise SystemExit
+
+
+def _no_input(prompt: object = "") -> NoReturn:
+    raise EOFError("nobody can answer input() during grading")
+
+
+def _unreadable(error: BaseException) -> str:
+    if isinstance(error, SyntaxError):
+        return phrase(f"{type(error).__name__} in line {error.lineno}: {error.msg}")
+    return describe(error)

@@ -1,0 +1,121 @@
+"""Objects that stand in for those of another process. `bridge` carries what is asked of them.
+
+A stand-in has the name of its original's class, and extends the built-in class that the original extends. So a
+student's named tuple is a tuple to a check, and `except NotFound` catches an error from the other side.
+"""
+
+import inspect
+import operator
+import sys
+from collections.abc import Callable
+from dataclasses import is_dataclass
+from inspect import Parameter
+from typing import Any
+
+from memlab.grading import copies
+
+Ask = Callable[..., Any]  # performs an operation, by its name, on the original of a stand-in
+BASES = (dict, list, set, tuple, str, int, float)
+COMPARISONS = {f"__{name}__": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
+OF_ANY_OBJECT = ("__call__", "__repr__", "__str__", "__missing__", "__setitem__", "__delitem__")
+OF_NO_DATA = (  # a stand-in for data has the contents, and does these by itself
+    *("__bool__", "__float__", "__int__", "__hash__", "__len__", "__getitem__", "__iter__", "__next__"),
+    *("__enter__", "__exit__", "__instancecheck__", *COMPARISONS),
+)
+LABELS = ("__name__", "__qualname__", "__doc__")  # the only attributes with two underscores that can be read
+
+
+def description(value: object) -> list[Any]:
+    """What the other side needs for a stand-in: the class and its ancestors by name, and the special methods."""
+    kind = type(value)
+    base = next((each for each in (*BASES, BaseException) if isinstance(value, each)), object)
+    wanted = OF_ANY_OBJECT + OF_NO_DATA * (base is object)
+    methods = [name for name in wanted if _method(kind, name) not in (None, _method(base, name))]
+    return [[[each.__module__, each.__name__] for each in kind.__mro__], methods]
+
+
+def content(value: Any) -> object:
+    """What a stand-in is made with: the data that cannot change, an error's words or a function's signature."""
+    if isinstance(value, BaseException):
+        return str(value)
+    if inspect.isfunction(value):
+        signature = inspect.signature(value, follow_wrapped=inspect.isfunction(inspect.unwrap(value)))
+        parameters = [(p.name, int(p.kind), p.default, p.annotation) for p in signature.parameters.values()]
+        return value.__name__, value.__doc__, signature.return_annotation, *parameters
+    if isinstance(value, str):
+        return "".join(value)  # str() of an enum's member is its name
+    return next((base(value) for base in (tuple, int, float) if isinstance(value, base)), None)
+
+
+def _method(kind: type, name: str) -> Any:
+    return next((vars(each)[name] for each in kind.__mro__ if name in vars(each)), None)
+
+
+def stand_in(ask: Ask, ancestors: list[list[str]], methods: list[str], content: Any) -> Any:
+    if ancestors[0] == ["builtins", "function"]:
+        return _function(ask, *content)
+    known = [kind for module, name in ancestors if (kind := _on_both_sides(module, name))]
+    if known[0] in BASES and len(ancestors) == 2:
+        return known[0]()  # a plain list, dict or set, which the bridge fills
+    members = {name: _forwarded(ask, name) for name in methods if name in OF_ANY_OBJECT + OF_NO_DATA}
+    members |= {"__module__": ancestors[0][0], "__getattr__": _forwarded(ask, "getattr")}
+    if BaseException in known:
+        return _error(ancestors[0][1], known, members, str(content))
+    base: type = next((kind for kind in known if kind in BASES), object)
+    if base is object and "__eq__" in members:
+        members.setdefault("__hash__", None)
+    if known[0] is type or known[0].__module__.startswith("memlab."):  # for isinstance, and for dataclasses
+        members |= {"__class__": property(lambda self: known[0])}
+        members |= {"__dataclass_fields__": known[0].__dataclass_fields__} if is_dataclass(known[0]) else {}
+    members |= {"__setattr__": _forwarded(ask, "setattr")}
+    if base is object:  # a copy is made where the original is
+        members |= {"__copy__": _forwarded(ask, "copy"), "__deepcopy__": lambda self, _: ask("deepcopy", self)}
+    else:
+        members |= {"__reduce_ex__": lambda self, _: (base, (content or base(self),))}
+    return type(ancestors[0][1], (base,), members)(*([] if content is None else [content]))
+
+
+def _function(ask: Ask, name: str, doc: str | None, returns: object, *parts: Any) -> Any:
+    """A real function, since a tool is made from a function's name, docstring and signature."""
+
+    def function(*args: Any, **kwargs: Any) -> Any:
+        return ask("__call__", function, *args, **kwargs)
+
+    parameters = [Parameter(each[0], each[1], default=each[2], annotation=each[3]) for each in parts]
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = doc
+    function.__annotations__ = {p.name: p.annotation for p in parameters if p.annotation in copies.CLASSES[:-1]}
+    vars(function)["__signature__"] = inspect.Signature(parameters, return_annotation=returns)
+    return function
+
+
+def _error(name: str, known: list[type], members: dict[str, Any], words: str) -> BaseException:
+    """Whatever the other side raises, it cannot pass for Ctrl-C."""
+    bases = [kind for kind in known if issubclass(kind, Exception | SystemExit)] or [Exception]
+    bases = [kind for kind in bases if not issubclass(kind, BaseExceptionGroup | SyntaxError)]
+    kind: Any = type(name, tuple(bases), members | {"__str__": lambda self: words})
+    error: BaseException = kind.__new__(kind)
+    error.args = (words,)
+    return error
+
+
+def _on_both_sides(module: str, name: str) -> type | None:
+    """A class of Python's or of the library's. Nothing is imported to find it, and the grader's own stay unknown."""
+    shared = module == "builtins" or (module.startswith("memlab.") and not module.startswith("memlab.grading"))
+    found = vars(sys.modules[module]).get(name) if shared and module in sys.modules else None
+    return found if isinstance(found, type) else None
+
+
+def _forwarded(ask: Ask, operation: str) -> Any:
+    def method(self: object, /, *args: Any, **kwargs: Any) -> Any:
+        if operation == "getattr" and args[0].startswith("__") and args[0] not in LABELS:
+            raise AttributeError(args[0])
+        if operation in COMPARISONS and is_data(args[0]):
+            return NotImplemented  # or an object that is equal to everything would pass every check
+        return ask(operation, self, *args, **kwargs)
+
+    return method
+
+
+def is_data(value: object) -> bool:
+    return value is None or isinstance(value, BASES)
