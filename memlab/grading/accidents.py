@@ -40,7 +40,9 @@ class Accidents:
             old, new = before[name], namespace[name]
             if old is new or str(name).startswith("_"):  # IPython keeps results in _ and __
                 continue
-            if (_is_code(old) and (name in looped or not _is_code(new))) or (name in looped and name in self.answers):
+            if (_is_code(old) and (name in looped or not _is_code(new))) or (
+                name in looped and name in self.answers
+            ):
                 namespace[name], self.forgiven = old, True
 
 

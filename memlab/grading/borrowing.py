@@ -65,16 +65,24 @@ class Watch:
 
     def _on_call(self, frame: FrameType, event: str, argument: object) -> None:
         module, code = str(frame.f_globals.get("__name__")), frame.f_code
+        if module.startswith("memlab.grading."):
+            return
         self._called.add((module, code.co_name))
-        if module.startswith("memlab.") and not (self.borrowed or module.startswith("memlab.grading.")):
+        if module.startswith("memlab.") and not self.borrowed:
             name = f"{module}.{code.co_qualname}"
-            if not _incidental(code) and _called_by_student(frame, self._own) and off_limits(name, self._allow):
+            if (
+                not _incidental(code)
+                and _called_by_student(frame, self._own)
+                and off_limits(name, self._allow)
+            ):
                 self.borrowed = name
 
 
 def _incidental(code: CodeType) -> bool:
     """Whether the code only imports, tidies up or was made by `dataclass`. Such code solves no task."""
-    return code.co_name in ("<module>", "__getattr__", "__del__") or code.co_filename == "<string>"
+    return (
+        code.co_name in ("<module>", "__getattr__", "__del__", "find_spec") or code.co_filename == "<string>"
+    )
 
 
 def _called_by_student(frame: FrameType, own: set[str]) -> bool:

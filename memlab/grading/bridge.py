@@ -15,13 +15,19 @@ import threading
 from collections.abc import Callable, Mapping, Set
 from itertools import count
 from operator import is_not
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 from memlab.grading import copies, standins
 from memlab.grading.standins import BASES, COMPARISONS
 
 LONGEST = 2**24  # bytes in a message
-OPERATIONS = {"getattr": getattr, "setattr": setattr, "copy": copy.copy, "deepcopy": copy.deepcopy, **COMPARISONS}
+OPERATIONS = {
+    "getattr": getattr,
+    "setattr": setattr,
+    "copy": copy.copy,
+    "deepcopy": copy.deepcopy,
+    **COMPARISONS,
+}
 Perform = Callable[..., Any]
 
 
@@ -53,7 +59,8 @@ class Bridge:
         self._incoming, self._outgoing, self._perform = incoming, outgoing, perform
         self._objects: dict[int, Any] = {}
         self._numbers: dict[int, int] = {}  # by id()
-        self._mirrored: dict[int, list[Any] | None] = {}  # the contents that both sides know
+        self._mirrored: dict[int, list[Any]] = {}  # the contents that both sides know
+        self._unseen: list[int] = []  # the containers to look through for the message that is being written
         self._new: list[Any] = []  # descriptions that are yet to be sent
         self._count, self._turn, self._broken = count(1), threading.RLock(), False
 
@@ -86,11 +93,13 @@ class Bridge:
         return message[1]
 
     def _send(self, kind: str, value: object) -> None:
+        self._unseen = list(self._mirrored)
         body, changes = self._pack(value), []
-        while changed := [number for number in self._mirrored if self._has_changed(number)]:
-            for number in changed:  # packing one may bring up more
-                self._mirrored[number] = contents = copies.contents(self._objects[number])
-                changes.append([number, list(map(self._pack, contents))])
+        for number in self._unseen:  # packing one container may add others to this list
+            known, now = self._mirrored[number], copies.contents(self._objects[number])
+            if len(known) != len(now) or any(map(is_not, known, now)):
+                changes.append([number, list(map(self._pack, now))])
+                self._mirrored[number] = now
         line = json.dumps([kind, body, self._new, changes, self._drop_unused()]).encode() + b"\n"
         self._new = []
         try:
@@ -101,12 +110,14 @@ class Bridge:
 
     def _read(self) -> tuple[str, Any]:
         try:
-            kind, body, new, changes, dropped = json.loads(b"" if self._broken else self._incoming.readline(LONGEST))
+            kind, body, new, changes, dropped = json.loads(
+                b"" if self._broken else self._incoming.readline(LONGEST)
+            )
             for number, description, content in new:
                 if -number in self._objects or number <= 0:
                     raise ValueError("a number that is taken")
                 made = self._unpack(content)
-                self._keep(-number, standins.stand_in(self.ask, *description, made) if description else made)
+                self._keep(-number, standins.stand_in(self.ask, description, made) if description else made)
                 if copies.is_mirrored(self._objects[-number]):
                     self._mirrored[-number] = copies.contents(self._objects[-number])
             for number, contents in changes:
@@ -122,17 +133,14 @@ class Bridge:
             self._broken = True
             raise Broken from error
 
-    def _has_changed(self, number: int) -> bool:
-        known, now = self._mirrored[number], copies.contents(self._objects[number])
-        return known is None or len(known) != len(now) or any(map(is_not, known, now))
-
     def _drop_unused(self) -> list[int]:
-        """Each message looks through all that is mirrored, so the copies that only this bridge holds have to go."""
-        received = [number for number in self._mirrored if number < 0]
+        """Forget the copies and stand-ins that only this bridge still holds, or each message would get slower."""
+        received = [number for number in self._objects if number < 0]
         return [self._drop(number) for number in received if sys.getrefcount(self._objects[number]) <= 2]
 
     def _drop(self, number: int) -> int:
-        del self._mirrored[number], self._numbers[id(self._objects.pop(number))]
+        self._mirrored.pop(number, None)
+        del self._numbers[id(self._objects.pop(number))]
         return number
 
     def _keep(self, number: int, value: object) -> None:
@@ -150,13 +158,14 @@ class Bridge:
         return [self._numbers[id(value)]]
 
     def _introduce(self, value: Any) -> None:
-        array = copies.blank_array(value)
-        content = array or self._pack(standins.content(value))
+        blank = copies.blank(value)
+        content = blank or self._pack(standins.content(value))
         number = next(self._count)
-        self._new.append([number, None if array else standins.description(value), content])
+        self._new.append([number, None if blank else standins.description(cast(Any, type(value))), content])
         self._keep(number, value)
         if copies.is_mirrored(value):
-            self._mirrored[number] = None
+            self._mirrored[number] = []
+            self._unseen.append(number)
 
     def _unpack(self, packed: Any) -> Any:
         if not isinstance(packed, list):
@@ -168,8 +177,9 @@ class Bridge:
 
 def _plain(value: Any) -> Any:
     """A view of a mapping or a set crosses as a dict or a set, and one of NumPy's numbers as Python's."""
-    if (numpy := sys.modules.get("numpy")) and isinstance(value, numpy.generic):
-        return value.item()
+    numpy = sys.modules.get("numpy")
+    if numpy and isinstance(value, numpy.generic | numpy.ndarray) and not copies.blank(value):
+        return value.tolist()
     if isinstance(value, (*BASES, frozenset)):
         return value
     return dict(value) if isinstance(value, Mapping) else set(value) if isinstance(value, Set) else value

@@ -25,7 +25,7 @@ def _array(dtype: str, *shape: int) -> Any:
 
 
 MAKERS: dict[str, Callable[..., Any]] = {
-    **{kind.__name__: kind for kind in (*REDUCIBLE, ZoneInfo, UUID)},
+    **{kind.__name__: kind for kind in (*REDUCIBLE, ZoneInfo, UUID, list, dict, set)},
     "tuple": lambda *items: items,
     "frozenset": lambda *items: frozenset(items),
     "bytes": bytes.fromhex,
@@ -52,22 +52,24 @@ def apart(value: Any) -> list[Any]:
     return [kind.__name__] if value is ... or value is NotImplemented else []
 
 
-def blank_array(value: Any) -> list[Any]:
-    """What makes an array like this one, if it is an array of numbers."""
+def blank(value: Any) -> list[Any]:
+    """What makes an empty container like this one, if it is a plain list, dict or set, or an array of numbers."""
+    if type(value) in (list, dict, set):
+        return [type(value).__name__]
     numpy = sys.modules.get("numpy")  # if nobody imported NumPy, the value cannot be an array
-    is_one = numpy and isinstance(value, numpy.ndarray) and value.dtype.kind in NUMBERS
-    return ["array", value.dtype.str, *value.shape] if is_one else []
+    is_array = numpy and isinstance(value, numpy.ndarray) and value.dtype.kind in NUMBERS
+    return ["array", value.dtype.str, *value.shape] if is_array else []
 
 
 def is_mirrored(value: object) -> bool:
-    return isinstance(value, list | dict | set) or bool(blank_array(value))
+    return isinstance(value, list | dict | set) or bool(blank(value))
 
 
 def contents(value: Any) -> list[Any]:
     """The very objects that a container holds, so that `is` tells whether it has changed."""
     if isinstance(value, dict):
         return [*value, *value.values()]
-    return list(value) if isinstance(value, list | set) else [sys.intern(value.tobytes().hex())]
+    return list(value) if isinstance(value, (list, set)) else [sys.intern(value.tobytes().hex())]
 
 
 def fill(value: Any, items: list[Any]) -> None:

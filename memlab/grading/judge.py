@@ -38,7 +38,9 @@ def guarded(operation: str, target: Any, /, *args: Any, **kwargs: Any) -> Any:
         args = (name,)
     if operation == "setattr":
         name, value = str(args[0]), args[1]
-        allowed &= not (name.startswith("_") or isinstance(target, type)) and is_data(getattr(target, name, None))
+        allowed &= not (name.startswith("_") or isinstance(target, type)) and is_data(
+            getattr(target, name, None)
+        )
         args = (name, value)
     if not allowed:
         raise AttributeError(f"the grader keeps this part of its {type(owner).__name__} to itself")
@@ -72,9 +74,9 @@ def run_checks(worker: Any, week: Week, job: dict[str, Any], report: Report) -> 
 
 def main(path: Path) -> None:
     job = json.loads(path.read_text("utf-8"))
-    link = bridge.Bridge(*map(bridge.take_over, (0, 1)), guarded)
+    link = bridge.Bridge(bridge.take_over(0), bridge.take_over(1), guarded)
     week = load_week(job["week"], map(Path, job["checks"]), job["quiz"] and Path(job["quiz"]))
-    sandbox.confine(map(Path, job["writable"]), [Path(file).parent for file in job["checks"]])
+    sandbox.confine(map(Path, job["writable"]), [Path(file).parent for file in job["checks"]], job["lacks"])
     log = bridge.take_over(2)
 
     def report(**record: object) -> None:

@@ -22,7 +22,14 @@ GRACE = 0.5  # seconds on top of a limit, for the work of the grader itself
 START_UP = 120  # seconds for Python to start and load the checks, on a very busy machine
 LAST_WORDS = 5  # seconds for the judge to report, once the worker is gone
 JUDGE = 500  # megabytes that the judge may need on top of a notebook's limit
-FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGHUP", "SIGBUS", "SIGXCPU", "SIGXFSZ")  # no mistake in Python sends these
+FROM_OUTSIDE = (
+    "SIGKILL",
+    "SIGTERM",
+    "SIGHUP",
+    "SIGBUS",
+    "SIGXCPU",
+    "SIGXFSZ",
+)  # no mistake in Python sends these
 Records = list[dict[str, Any]]
 
 

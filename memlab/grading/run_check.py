@@ -48,9 +48,14 @@ def verdict(
     """Find the answer by name and try it. Every error but Ctrl-C becomes a result."""
     blank = Result(check.task, check.claim, check.points, "not attempted")
     if missing := [name for name in check.names if not answers.has(name)]:
-        return replace(blank, got=phrase(f"Nothing is named {missing[0]}. Has its cell run, under that name?"))
+        return replace(
+            blank, got=phrase(f"Nothing is named {missing[0]}. Has its cell run, under that name?")
+        )
     watch = answers.watch(check.names, task.allow)
-    result, seen = replace(blank, status="passed"), Input(calls_into=lambda package: watch.calls_into(package))
+    result, seen = (
+        replace(blank, status="passed"),
+        Input(calls_into=lambda package: watch.calls_into(package)),
+    )
     token = INPUT.set(seen)
     try:
         if any(map(answers.is_untouched, check.names)):

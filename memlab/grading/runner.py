@@ -19,7 +19,7 @@ from typing import Any
 
 from memlab._support.language import phrase
 from memlab.errors import InvalidInput, MemlabError
-from memlab.grading import processes, report
+from memlab.grading import processes, report, sandbox
 from memlab.grading.checks import Check
 from memlab.grading.limits import PATIENCE
 from memlab.grading.processes import GRACE, START_UP, MachineFailed
@@ -31,7 +31,7 @@ SLOW_STATEMENTS = 12  # a notebook may use the time of this many statements, bes
 TRIES = 3  # for a run that the machine spoils
 SHORTAGES = [  # the words of errors that are the machine's
     *map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENFILE, errno.EIO, errno.ENOMEM)),
-    *("database or disk is full", "disk I/O error", "can't start new thread"),
+    *("database or disk is full", "disk I/O error", "can't start new thread", "cannot open shared object"),
 ]
 
 
@@ -132,6 +132,7 @@ def _job(cells: list[str], setup: Setup, state: Run) -> dict[str, Any]:
         "quiz": setup.quiz and str(setup.quiz.resolve()),
         "seconds": setup.seconds,
         "timeout": setup.timeout,
+        "lacks": sandbox.lacking(),
         "skip": state.skip,
         "done": list(state.results),
     }
@@ -141,7 +142,9 @@ def _furnish(folder: Path, files: Mapping[str, bytes], job: dict[str, Any]) -> N
     work, home = folder / processes.WORK, folder / processes.HOME
     work.mkdir()
     home.mkdir()
-    (folder / processes.JOB).write_text(json.dumps(job | {"writable": [str(work), str(home)]}), encoding="utf-8")
+    (folder / processes.JOB).write_text(
+        json.dumps(job | {"writable": [str(work), str(home)]}), encoding="utf-8"
+    )
     for name, content in files.items():
         try:
             (work / name).parent.mkdir(parents=True, exist_ok=True)
@@ -160,7 +163,11 @@ def _take(state: Run, records: list[dict[str, Any]], reason: str, week: Week) ->
     notes = [record["note"] for record in records if "note" in record]
     state.results |= {record["check"]: Result(**record["result"]) for record in records if "result" in record}
     if "written" in latest:
-        state.written, state.printed, state.forgiven = latest["written"], latest["printed"], latest["forgiven"]
+        state.written, state.printed, state.forgiven = (
+            latest["written"],
+            latest["printed"],
+            latest["forgiven"],
+        )
     if isinstance(step := latest["step"], str):
         if step in state.skip:
             raise InvalidInput(reason)

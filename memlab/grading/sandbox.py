@@ -12,6 +12,7 @@ import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
 from ctypes.util import find_library
+from functools import cache
 from pathlib import Path
 
 from memlab._support.material import PACKAGE
@@ -42,16 +43,20 @@ SETTINGS = {
     "USER": "student",
     "USERNAME": "student",
 }
-NEEDED = ("SYSTEMROOT", "COMSPEC", "LD_LIBRARY_PATH", "PYTHONHOME")  # Python may not start without them
+NO_SECCOMP = "the library libseccomp is not installed"
+NEEDED = ("SYSTEMROOT", "COMSPEC", "PYTHONHOME")  # Python may not start without them
 
 
+@cache
 def lacking() -> str:
     """Why this system cannot shut a notebook in, if it cannot."""
     if sys.platform != "linux":
         return "this is not Linux"
-    if not _has_landlock():
+    import landlockpy
+
+    if not landlockpy.supported():
         return "this kernel has no Landlock"
-    return "" if find_library("seccomp") else "the library libseccomp is not installed"
+    return "" if find_library("seccomp") else NO_SECCOMP
 
 
 def environment(home: Path) -> dict[str, str]:
@@ -63,6 +68,7 @@ def environment(home: Path) -> dict[str, str]:
         **SETTINGS,
         **{name: os.path.abspath(folder) for name, folder in _models().items() if folder},
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
+        "LD_LIBRARY_PATH": os.pathsep.join(_libraries()),
         "PYTHONPATH": os.pathsep.join(map(os.path.abspath, entries)),
         "PYTHONUSERBASE": site.getuserbase(),
     }
@@ -80,18 +86,20 @@ def _models() -> dict[str, str]:
     return {"HF_HUB_CACHE": HF_HUB_CACHE, "MEMLAB_MODEL_DIR": os.environ.get("MEMLAB_MODEL_DIR", "")}
 
 
-def confine(writable: Iterable[Path], readable: Iterable[Path]) -> None:
-    """From now on, this process has these paths, Python and memlab's source. Call it before starting a thread."""
-    if sys.platform == "linux" and _has_landlock():
-        _limit_files(writable, [*readable, *map(Path, SYSTEM.split()), *_python(), PACKAGE])
-        if find_library("seccomp"):
-            _limit_calls()
+def confine(writable: Iterable[Path], readable: Iterable[Path], lacks: str) -> None:
+    """From now on, this process has these paths, Python and memlab's source. Call it before starting a thread.
+
+    `lacks` is what the instructor was told by `lacking`. Any other obstacle is an error.
+    """
+    if not lacks:
+        _limit_calls()
+    if lacks in ("", NO_SECCOMP):
+        _limit_files(writable, [*readable, *map(Path, SYSTEM.split() + _libraries()), *_python(), PACKAGE])
 
 
-def _has_landlock() -> bool:
-    import landlockpy
-
-    return landlockpy.supported()
+def _libraries() -> list[str]:
+    """A relative or empty entry would load libraries from the student's folder."""
+    return list(filter(os.path.isabs, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)))
 
 
 def _python() -> list[Path]:

@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
 
+from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
@@ -23,7 +24,9 @@ from memlab.grading.shown import as_text
 
 INSTALLERS = ("pip", "uv", "conda", "mamba", "micromamba")
 INSTALLING = re.compile(rf"\b({'|'.join(INSTALLERS)}|apt|apt-get)3?\s[^;&|]*install\b")
-Announce = Callable[[str, bool], bool]  # takes a statement's place and whether it imports, and says whether to run it
+Announce = Callable[
+    [str, bool], bool
+]  # takes a statement's place and whether it imports, and says whether to run it
 Statement = tuple[str, ast.stmt, tuple[Any, ...]]  # its place, its code, and how IPython is to run it
 
 
@@ -32,10 +35,15 @@ class Printer(DisplayPublisher):
         print(as_text(data))
 
 
+class LastValue(DisplayHook):
+    def write_format_data(self, format_dict: Any, md_dict: Any = None) -> None:
+        print(as_text(format_dict))
+
+
 class Shell(InteractiveShell):
     def __init__(self, accidents: Accidents, announce: Announce, note: Callable[[str], None]) -> None:
         config = Config(HistoryManager={"enabled": False})
-        super().__init__(config=config, display_pub_class=Printer, colors="nocolor")
+        super().__init__(config=config, display_pub_class=Printer, displayhook_class=LastValue, colors="nocolor")
         self._accidents, self._announce, self._note = accidents, announce, note
         self._cell, self._place = 0, ""  # the place is that of the running statement
         self._waiting: list[Statement] = []
@@ -67,7 +75,12 @@ class Shell(InteractiveShell):
                 self._waiting = [each for each in waiting if not await self._run(each, last_try=True)]
 
     async def run_ast_nodes(
-        self, nodelist: Any, cell_name: str, interactivity: Any = "none", compiler: Any = compile, result: Any = None
+        self,
+        nodelist: Any,
+        cell_name: str,
+        interactivity: Any = "none",
+        compiler: Any = compile,
+        result: Any = None,
     ) -> Any:
         if self._place:  # a magic such as %%capture is running the rest of its cell
             return await super().run_ast_nodes(nodelist, cell_name, interactivity, compiler, result)

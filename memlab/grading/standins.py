@@ -9,6 +9,7 @@ import operator
 import sys
 from collections.abc import Callable
 from dataclasses import is_dataclass
+from functools import cache
 from inspect import Parameter
 from typing import Any
 
@@ -25,10 +26,10 @@ OF_NO_DATA = (  # a stand-in for data has the contents, and does these by itself
 LABELS = ("__name__", "__qualname__", "__doc__")  # the only attributes with two underscores that can be read
 
 
-def description(value: object) -> list[Any]:
+@cache
+def description(kind: Any) -> list[Any]:
     """What the other side needs for a stand-in: the class and its ancestors by name, and the special methods."""
-    kind = type(value)
-    base = next((each for each in (*BASES, BaseException) if isinstance(value, each)), object)
+    base = next((each for each in (*BASES, BaseException) if issubclass(kind, each)), object)
     wanted = OF_ANY_OBJECT + OF_NO_DATA * (base is object)
     methods = [name for name in wanted if _method(kind, name) not in (None, _method(base, name))]
     return [[[each.__module__, each.__name__] for each in kind.__mro__], methods]
@@ -44,19 +45,19 @@ def content(value: Any) -> object:
         return value.__name__, value.__doc__, signature.return_annotation, *parameters
     if isinstance(value, str):
         return "".join(value)  # str() of an enum's member is its name
-    return next((base(value) for base in (tuple, int, float) if isinstance(value, base)), None)
+    bases: Any = [base for base in (tuple, int, float) if isinstance(value, base)]
+    return bases[0](value) if bases else None
 
 
 def _method(kind: type, name: str) -> Any:
     return next((vars(each)[name] for each in kind.__mro__ if name in vars(each)), None)
 
 
-def stand_in(ask: Ask, ancestors: list[list[str]], methods: list[str], content: Any) -> Any:
+def stand_in(ask: Ask, description: list[Any], content: Any) -> Any:
+    ancestors, methods = description
     if ancestors[0] == ["builtins", "function"]:
         return _function(ask, *content)
     known = [kind for module, name in ancestors if (kind := _on_both_sides(module, name))]
-    if known[0] in BASES and len(ancestors) == 2:
-        return known[0]()  # a plain list, dict or set, which the bridge fills
     members = {name: _forwarded(ask, name) for name in methods if name in OF_ANY_OBJECT + OF_NO_DATA}
     members |= {"__module__": ancestors[0][0], "__getattr__": _forwarded(ask, "getattr")}
     if BaseException in known:
@@ -69,7 +70,10 @@ def stand_in(ask: Ask, ancestors: list[list[str]], methods: list[str], content: 
         members |= {"__dataclass_fields__": known[0].__dataclass_fields__} if is_dataclass(known[0]) else {}
     members |= {"__setattr__": _forwarded(ask, "setattr")}
     if base is object:  # a copy is made where the original is
-        members |= {"__copy__": _forwarded(ask, "copy"), "__deepcopy__": lambda self, _: ask("deepcopy", self)}
+        members |= {
+            "__copy__": _forwarded(ask, "copy"),
+            "__deepcopy__": lambda self, _: ask("deepcopy", self),
+        }
     else:
         members |= {"__reduce_ex__": lambda self, _: (base, (content or base(self),))}
     return type(ancestors[0][1], (base,), members)(*([] if content is None else [content]))
@@ -84,7 +88,9 @@ def _function(ask: Ask, name: str, doc: str | None, returns: object, *parts: Any
     parameters = [Parameter(each[0], each[1], default=each[2], annotation=each[3]) for each in parts]
     function.__name__ = function.__qualname__ = name
     function.__doc__ = doc
-    function.__annotations__ = {p.name: p.annotation for p in parameters if p.annotation in copies.CLASSES[:-1]}
+    function.__annotations__ = {
+        p.name: p.annotation for p in parameters if p.annotation in copies.CLASSES[:-1]
+    }
     vars(function)["__signature__"] = inspect.Signature(parameters, return_annotation=returns)
     return function
 
@@ -101,7 +107,9 @@ def _error(name: str, known: list[type], members: dict[str, Any], words: str) ->
 
 def _on_both_sides(module: str, name: str) -> type | None:
     """A class of Python's or of the library's. Nothing is imported to find it, and the grader's own stay unknown."""
-    shared = module == "builtins" or (module.startswith("memlab.") and not module.startswith("memlab.grading"))
+    shared = module == "builtins" or (
+        module.startswith("memlab.") and not module.startswith("memlab.grading")
+    )
     found = vars(sys.modules[module]).get(name) if shared and module in sys.modules else None
     return found if isinstance(found, type) else None
 

@@ -8,6 +8,8 @@ import json
 import os
 import sys
 import sysconfig
+import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -34,7 +36,7 @@ class Worker:
 
     def __init__(self, job: dict[str, Any]) -> None:
         self._job, self.answers = job, Answers({})
-        self.bridge = bridge.Bridge(*map(bridge.take_over, (0, 1)), self._perform)
+        self.bridge = bridge.Bridge(bridge.take_over(0), bridge.take_over(1), self._perform)
 
     def run(self, announce: Announce, note: Callable[[str], None]) -> tuple[bool, str, tuple[str, ...]]:
         """Run the cells. Returns whether anything was forgiven, what was printed, and the written answers."""
@@ -56,9 +58,17 @@ class Worker:
             raise
 
 
+def _end_with(parent: int) -> None:
+    """If the grader is killed, nobody else would stop an endless loop."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(0)
+
+
 def main(path: Path) -> None:
     job = json.loads(path.read_text("utf-8"))
-    sandbox.confine(map(Path, job["writable"]), sandbox.model_folders())
+    sandbox.confine(map(Path, job["writable"]), sandbox.model_folders(), job["lacks"])
+    threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
     worker = Worker(job)
     bridge.take_over(2).close()
     sys.modules["memlab.grading.worker"] = sys.modules["__main__"]  # the notebook is about to become __main__

@@ -12,7 +12,8 @@ from memlab.audit import WordsOnly, audit, conformance, evaluate, faulty
 from memlab.audit.databases import empty_database, read_tables
 from memlab.audit.evaluation import as_own_work, run
 from memlab.audit.scenarios import PARTS, RISKS, SCENARIOS, STAGES, effect, erasure, recall, writing
-from memlab.grading.notebook import Interpreter, read_cells, statements
+from memlab.grading.exercise import GRADING
+from memlab.grading.notebook import read_cells
 
 
 @pytest.fixture
@@ -23,10 +24,10 @@ def url(backend, location):
 @pytest.fixture(scope="module")
 def reference():
     """The layer of the week-10 solution."""
-    interpreter = Interpreter({})
-    for statement in statements(read_cells(material() / "solutions/week10.ipynb"))[0]:
-        interpreter.run(statement)
-    return interpreter.namespace["Layer"]
+    namespace = {"__name__": "__main__", GRADING: True}
+    for cell in read_cells(material() / "solutions/week10.ipynb"):
+        exec(compile(cell, "<cell>", "exec"), namespace)
+    return namespace["Layer"]
 
 
 def failed(report):

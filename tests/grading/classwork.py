@@ -12,7 +12,9 @@ from typer.testing import CliRunner
 
 from memlab._support.material import material
 from memlab.cli.grading import COMMANDS
+from memlab.grading import report, runner
 from memlab.grading.notebook import read_cells
+from memlab.grading.weeks import further_files, load_week
 
 WEEK = 5
 FULL = {"applies": 4, "winner": 8, "settle": 8, "plan": 9, "quiz": 8}
@@ -98,3 +100,12 @@ class Graded:
 
 def grade(source, out, *options, week=WEEK):
     return Graded(out, command("grade", source, "--week", week, "--out", out, *options).output)
+
+
+def run(cells, files=None, week=WEEK, checks=(), **limits):
+    """Grade one notebook with all the week's checks. The result also has `points`, by task."""
+    checks = (*further_files(week), *checks)
+    loaded = load_week(week, checks)
+    result = runner.run(cells, runner.Setup(loaded, checks, **limits), files or {})
+    result.points = {score.task.name: score.points for score in report.scores(loaded, result.ordered)}
+    return result

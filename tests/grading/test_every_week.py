@@ -27,9 +27,9 @@ from memlab import Policy
 from memlab._support.material import material
 from memlab.audit import WordsOnly
 from memlab.grading import report, runner
-from memlab.grading.exercise import score, written
+from memlab.grading.exercise import GRADING, score, written
 from memlab.grading.generate import BLOCK, generated
-from memlab.grading.notebook import Interpreter, code_cells, read_cells, statements
+from memlab.grading.notebook import code_cells, read_cells
 from memlab.grading.quiz import QUIZ
 from memlab.grading.run_check import run_check
 from memlab.grading.weeks import PART_TWO, further_files, load_week, stem, visible_file, week_numbers, week_of
@@ -85,14 +85,12 @@ def printed(cell):
 
 
 def execute(cells):
-    """Run code as the grader does, but in this process, and let any error out."""
-    found, notes = statements(cells)
-    assert not notes
-    interpreter = Interpreter({})
+    """Run plain Python in this process, without the cells' own checks, and let any error out."""
+    namespace = {"__name__": "__main__", GRADING: True, "display": print}
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, contextlib.chdir(folder):
-        for statement in found:
-            interpreter.run(statement)
-    return interpreter.namespace
+        for cell in cells:
+            exec(compile(cell, "<cell>", "exec"), namespace)
+    return namespace
 
 
 @functools.cache
@@ -269,6 +267,18 @@ def test_an_answer_that_calls_memlabs_own_version_gets_nothing(number, task, cod
     scored = score_of(number, task, code)
     assert scored.borrowed, scored.box()
     assert scored.points == 0
+
+
+@every_week
+def test_the_grader_and_a_students_own_checks_agree_on_a_mix_of_such_answers(number):
+    """In the grader, each argument and result crosses from one process to another."""
+    kinds = itertools.cycle(["forfeits", "right", "wrong", "borrowed"][number % 4 :] + ["right", "wrong"])
+    week, cells = full_week(number), read_cells(notebook("solutions", number))
+    for task, kind in zip(answers(number), kinds, strict=False):
+        cells += [each.values[2] for each in variants(kind) if each.values[:2] == (number, task)][:1]
+    run, namespace = runner.run(cells, runner.Setup(week, tuple(further_files(number))), {}), execute(cells)
+    own = [run_check(check, week.task(check.task), namespace) for check in week.checks]
+    assert [(r.claim, r.status) for r in run.ordered] == [(r.claim, r.status) for r in own]
 
 
 @every_week

@@ -1,0 +1,119 @@
+"""Right answers keep their points, however the notebook arrives at them and whatever the machine does."""
+
+import errno
+import os
+import signal
+import sys
+
+import pytest
+from classwork import FULL, answering, command, folder_of, grade, notebook, run, solution, untouched
+
+from memlab.errors import MemlabError
+from memlab.grading import processes
+
+RIGHT = "def applies(scope, here):\n    return scope.items() <= here.items()\n"
+NEEDING = "def applies(scope, here):\n    return {} and scope.items() <= here.items()\n"
+HEAD, BODY = RIGHT.splitlines(keepends=True)
+WAYS = {
+    "append": [f"%%writefile m.py\n{HEAD}", f"%%writefile -a m.py\n{BODY}", "from m import applies"],
+    "package": ["!mkdir pkg", f"%%writefile pkg/helper.py\n{RIGHT}", "from pkg.helper import applies"],
+    "folder": ["%mkdir work", "%cd work", f"%%writefile m.py\n{RIGHT}", "from m import applies"],
+    "run": [f"%%writefile m.py\n{RIGHT}", "%run m.py"],
+    "await": ["import asyncio\nA = await asyncio.sleep(0, 1)", NEEDING.format("A == 1")],
+    "running loop": [
+        "import asyncio\nT = asyncio.create_task(asyncio.sleep(0, 1))",
+        "await T",
+        NEEDING.format("T.done()"),
+    ],
+    "capture": ["%%capture out\nprint('hi')\n" + NEEDING.format("out.stdout.strip() == 'hi'")],
+    "value of a magic": [
+        "A = %time 1\n%env B=2\nimport os",
+        NEEDING.format("(A, os.environ['B']) == (1, '2')"),
+    ],
+    "shell": [
+        "word = 'a{b}'\n!echo {word}> said.txt",
+        "A = !echo 1",
+        NEEDING.format("A == ['1'] and 'a{b}' in open('said.txt').read()"),
+    ],
+    "last result": ["40 + 2", "A = _", NEEDING.format("A == 42")],
+    "future": ["from __future__ import annotations", RIGHT.replace("here)", "here: Unknown)")],
+    "plot": ["%matplotlib inline\n%config InlineBackend.figure_format = 'svg'", RIGHT],
+    "text that is reset": ["text = 'a'", "text = ''", NEEDING.format("text == ''")],
+    "builtin's name for data": [NEEDING.format("max == 5"), "max = 5"],
+    "loop over functions": ["f = min\nfor f in [max]: pass", NEEDING.format("f(1, 2) == 2")],
+    "import inside the answer": [RIGHT.replace("    return", "    import colorsys\n    return")],
+    "data file": [NEEDING.format("open('data/yes.txt').read() == 'yes'")],
+}
+SCRATCH = "set = len = any = all = max = min = sorted = dict = list = isinstance = json = {1}"
+posix = pytest.mark.skipif(sys.platform == "win32", reason="uses a Unix shell or signal")
+
+
+@posix
+@pytest.mark.parametrize("cells", WAYS.values(), ids=WAYS)
+def test_what_works_in_jupyter_works_in_the_grader(cells):
+    graded = run([*answering("applies", ""), *cells], {"data/yes.txt": b"yes"}, timeout=30)
+    assert (graded.points, graded.notes) == (FULL, [])
+
+
+@pytest.mark.parametrize("week", [4, 5])
+def test_a_scratch_variable_with_the_name_of_a_builtin_or_a_module_costs_nothing(week):
+    assert {result.status for result in run([*solution(week), SCRATCH], week=week).ordered} == {"passed"}
+
+
+def test_a_module_beside_the_notebook_comes_before_an_installed_one_as_in_jupyter(tmp_path):
+    files = {
+        "mine.ipynb": notebook(answering("applies", "from rich import applies")),
+        "rich.py": RIGHT.encode(),
+    }
+    assert command("check", folder_of(tmp_path, files) / "mine.ipynb").exit_code == 0
+
+
+def test_a_projects_displays_are_kept_as_text():
+    printed = run(
+        ["from IPython.display import Markdown\ndisplay(Markdown('A **bold** claim'))"], week=10
+    ).printed
+    assert "A **bold** claim" in printed
+
+
+@posix
+@pytest.mark.parametrize("victim", [0, 1], ids=["worker", "judge"])
+@pytest.mark.parametrize("steps", [0, 2], ids=["at the start", "in a statement"])
+def test_a_process_that_is_killed_from_outside_is_run_again(monkeypatch, victim, steps):
+    watch, killed = processes._watch, []
+
+    def killing_once(worker, judge, reader, records, memory, go_on):
+        def kill():
+            if not killed and sum("step" in record for record in records) >= steps:
+                killed.append(os.kill((worker, judge)[victim].pid, signal.SIGKILL))
+
+        return watch(worker, judge, reader, records, memory, kill)
+
+    monkeypatch.setattr(processes, "_watch", killing_once)
+    graded = run(["import time\nA = time.sleep(1) or 1", *answering("applies", NEEDING.format("A == 1"))])
+    assert (len(killed), graded.points, graded.notes) == (1, FULL, [])
+
+
+@posix
+@pytest.mark.parametrize(
+    ("cell", "cause"),
+    [
+        ("import os\nos.kill(os.getpid(), 9)", "SIGKILL"),
+        (f"raise OSError({errno.ENOSPC}, {os.strerror(errno.ENOSPC)!r})", "No space left"),
+        (NEEDING.format("exec('raise OSError(\"database or disk is full\")')"), "disk is full"),
+    ],
+)
+def test_a_machine_that_keeps_failing_gives_no_grade(cell, cause):
+    with pytest.raises(MemlabError, match=f"the grading machine failed: .*{cause}"):
+        run([*solution(), cell])
+
+
+def test_a_package_that_this_machine_lacks_holds_the_grade_only_if_an_answer_needs_it(tmp_path):
+    lacking = "%pip install not_here\nimport not_here"
+    files = {
+        "needs.ipynb": notebook([lacking, *answering("applies", NEEDING.format("not_here"))]),
+        "does not.ipynb": notebook([lacking, *solution()]),
+        "untouched.ipynb": notebook([lacking, *untouched()]),
+    }
+    rows = grade(folder_of(tmp_path / "in", files), tmp_path / "out").rows
+    assert [rows[name]["percent"] for name in ("needs", "does not", "untouched")] == ["", "100", "0"]
+    assert "not_here" in rows["needs"]["status"]
