@@ -6,6 +6,8 @@ from os.path import normpath
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
+from memlab._support.folders import listed
+
 IN_STYLES = re.compile(r"""(?:url\(\s*|@import\s+(?=["']))["']?([^"')\s]+)""")
 
 
@@ -38,7 +40,7 @@ class References(HTMLParser):
 
 def faults(site: Path) -> list[str]:
     site = site.resolve()
-    everything = set(site.rglob("*"))
+    everything = set(listed(site, "**/*"))
     files = {path: References(path) for path in everything if path.suffix in (".html", ".css", ".svg")}
 
     def fault(path: Path, address: str) -> str | None:

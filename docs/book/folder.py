@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+from memlab._support.folders import listed
 from memlab.errors import InvalidInput
 
 LIST = ".memlab-book"
@@ -24,7 +25,7 @@ def check_folder(folder: Path, course: Path) -> None:
 def fill_folder(folder: Path, site: Path, course: Path) -> None:
     check_folder(folder, course)  # again, since building takes a while
     folder.mkdir(parents=True, exist_ok=True)
-    for old in folder.iterdir():
+    for old in listed(folder):
         if old.is_dir():
             shutil.rmtree(old)
         else:
@@ -34,4 +35,4 @@ def fill_folder(folder: Path, site: Path, course: Path) -> None:
 
 
 def _contents(folder: Path) -> list[str]:
-    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*"))
+    return [path.relative_to(folder).as_posix() for path in listed(folder, "**/*")]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import polib
 
+from memlab._support.folders import listed
 from memlab._support.language import ENGLISH, LANGUAGES
 from memlab.course.translating import translated
 
@@ -60,7 +61,7 @@ def write_pages(course: Path, folder: Path, language: str) -> None:
     texts = {
         path.relative_to(course).as_posix(): path.read_text("utf-8")
         for pattern in PAGES
-        for path in sorted(course.glob(pattern))
+        for path in listed(course, pattern)
         if not re.search(r"^(\.|Untitled)|-Copy\d|\.\w\w\.md$", path.name)
     }
     inside = {name: [page for page in texts if page.rpartition("/")[0] == name] for name in FOLDERS}
@@ -126,7 +127,7 @@ def _contents(pages: Iterable[str], options: str) -> str:
 
 def _linked(course: Path) -> set[str]:
     """What any page links to in any language, so that every language has the same pages."""
-    pages = [path for pattern in (*PAGES, "README.*.md") for path in course.glob(pattern)]
+    pages = [path for pattern in (*PAGES, "README.*.md") for path in listed(course, pattern)]
     paths = {
         linked_path(page.relative_to(course).as_posix(), link)
         for page in pages

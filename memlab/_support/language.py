@@ -11,6 +11,7 @@ from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 
+from memlab._support.folders import listed
 from memlab._support.material import material
 from memlab.errors import InvalidInput
 
@@ -63,7 +64,7 @@ def tr(text: str) -> str:
 def catalogue_files(language: str) -> list[Path]:
     """Those of the solutions lie with the solutions, so that neither a wheel nor a handout has them."""
     folders = (material() / "translations", material() / "solutions/translations")
-    return [path for folder in folders for path in sorted((folder / language).glob("*.po"))]
+    return [path for folder in folders for path in listed(folder / language, "*.po")]
 
 
 def pattern(template: str) -> re.Pattern[str]:

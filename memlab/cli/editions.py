@@ -5,6 +5,7 @@ from pathlib import Path
 
 import typer
 
+from memlab._support.folders import listed
 from memlab._support.language import tr
 from memlab._support.material import material
 
@@ -19,7 +20,7 @@ def places_for_lessons(folder: Path) -> list[Path]:
 
 def _is_another_version(folder: Path) -> bool:
     """Students edit lessons, but not recordings. Lines are compared, since git may change their endings."""
-    for ours in material().glob("notebooks/recordings/*.jsonl"):
+    for ours in listed(material(), "notebooks/recordings/*.jsonl"):
         copy = folder / ours.relative_to(material())
         if copy.is_file() and copy.read_bytes().splitlines() != ours.read_bytes().splitlines():
             return True

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
+from memlab._support.folders import listed
 from memlab._support.language import ENGLISH, MARKER, known, language_of, speaking, tr
 from memlab._support.material import is_installed, material
 from memlab.cli.editions import may_update, places_for_lessons
@@ -95,8 +96,7 @@ def copy_course(folder: Path, language: str = ENGLISH) -> tuple[int, int]:
             from memlab.course.translating import mark_language, translated
 
             mark_language(folder, language)
-        sources = [*(material() / "notebooks").rglob("*"), *(material() / "exercises").glob("*.ipynb")]
-        for source in sorted(sources):
+        for source in [*listed(material(), "exercises/*.ipynb"), *listed(material(), "notebooks/**/*")]:
             relative = source.relative_to(material())
             is_hidden = any(part.startswith((".", "__")) for part in relative.parts)
             if source.is_dir() or is_hidden or source.name == MARKER:

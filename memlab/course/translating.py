@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from memlab._support.display import reword
+from memlab._support.folders import listed
 from memlab._support.language import ENGLISH, MARKER, speaking, tr
 from memlab.course.canvas import RECIPE, redraw
 
@@ -69,7 +70,7 @@ def mark_language(course: Path, language: str) -> None:
 
 def translate_handout(folder: Path, language: str) -> None:
     """Translate a handout that was just written, in place."""
-    for path in [*folder.glob("notebooks/*.ipynb"), *folder.glob("exercises/*.ipynb")]:
+    for path in [*listed(folder, "notebooks/*.ipynb"), *listed(folder, "exercises/*.ipynb")]:
         path.write_bytes(translated(path.read_text("utf-8"), language).encode())
     with speaking(language):
         readme = folder / "README.md"

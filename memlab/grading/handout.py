@@ -5,6 +5,7 @@ from pathlib import Path
 
 import polib
 
+from memlab._support.folders import listed
 from memlab._support.material import PACKAGE, material
 from memlab.errors import InvalidInput, NotFound
 from memlab.grading.generate import for_students
@@ -13,7 +14,7 @@ from memlab.grading.weeks import stem, visible_file, week_numbers
 
 SET_UP = ("run.py", "pyproject.toml", "constraints.txt", "LICENSE")
 LEFT_BEHIND = shutil.ignore_patterns(
-    ".*", "__pycache__", "material", "*.db", "*.db-*", "Untitled*", "*-Copy[0-9]*"
+    ".*", "__pycache__", "material", "*.db", "*.db-*", "[Dd]esktop.ini", "Untitled*", "*-Copy[0-9]*"
 )
 
 
@@ -21,7 +22,7 @@ def write_handout(folder: Path, quizzes: Path | None = None) -> None:
     """`quizzes` is a folder of private quizzes. Their questions take the place of the published ones."""
     trees = {"memlab": PACKAGE, "notebooks": material() / "notebooks", "docs": material() / "docs"}
     inside_the_course = any(map(folder.resolve().is_relative_to, trees.values()))
-    if inside_the_course or (folder.exists() and any(folder.iterdir())):
+    if inside_the_course or folder.is_file() or listed(folder):
         raise InvalidInput(f"{folder} has to be a new or empty folder, outside memlab, notebooks and docs.")
     private = {n: path for n in week_numbers() if quizzes and (path := quizzes / f"{stem(n)}.toml").exists()}
     if quizzes and not private:
@@ -41,7 +42,7 @@ def write_handout(folder: Path, quizzes: Path | None = None) -> None:
 
 def _copy_catalogues(folder: Path) -> None:
     """Without the passages that only a quiz's key has, which would give its answers away."""
-    for source in material().glob("translations/*/*.po"):
+    for source in listed(material(), "translations/*/*.po"):
         catalogue = polib.pofile(str(source), encoding="utf-8", wrapwidth=0)
         catalogue[:] = [e for e in catalogue if not any("/quizzes/" in path for path, _ in e.occurrences)]
         copy = folder / source.relative_to(material())

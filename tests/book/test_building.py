@@ -66,13 +66,37 @@ def test_a_book_replaces_an_earlier_book_unless_something_was_added_to_it(tmp_pa
     assert texts_in(out) == before
 
 
+@pytest.mark.parametrize("name", [".DS_Store", "Thumbs.db", "Desktop.ini", "._index.html", "__MACOSX/en/a"])
+def test_a_file_managers_own_files_do_not_stop_a_book_or_the_next_one(tmp_path, name):
+    out, site = tmp_path / "out", folder_with(tmp_path / "site", {"en/index.html": "new"})
+    for _ in range(2):
+        folder_with(out, {name: '<a href="lost.html">'})
+        fill_folder(out, site, tmp_path / "course")
+        folder_with(out / "en", {name: ""})
+    assert (out / "en/index.html").read_text("utf-8") == "new"
+    assert (out / name).exists()
+    assert faults(out) == []
+
+
+def test_a_page_is_not_read_from_the_file_that_macos_keeps_beside_it(tmp_path):
+    course = folder_with(tmp_path / "course", {"README.md": "# A", "docs/api.md": "# B"})
+    (course / "docs/._api.md").write_bytes(b"\x00\x05\x16\x07\xff")
+    write_pages(course, tmp_path / "pages", "en")
+    assert [name for name in texts_in(tmp_path / "pages") if "api" in name] == ["docs/api.md"]
+
+
 @pytest.mark.parametrize(
     ("name", "named"),
-    [("mine", "holds notes.txt"), ("mine/notes.txt", "is a file"), ("docs/site", "outside")],
+    [
+        ("mine", "holds notes.txt"),
+        ("mine/notes.txt", "is a file"),
+        ("docs/site", "outside"),
+        ("pages", "holds .git"),
+    ],
 )
 def test_a_folder_that_is_not_free_is_refused(tmp_path, name, named):
     with pytest.raises(memlab.InvalidInput, match=named):
-        check_folder(folder_with(tmp_path, {"mine/notes.txt": ""}) / name, tmp_path)
+        check_folder(folder_with(tmp_path, {"mine/notes.txt": "", "pages/.git/HEAD": ""}) / name, tmp_path)
 
 
 @pytest.mark.parametrize(

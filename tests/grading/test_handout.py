@@ -1,6 +1,7 @@
 """The copy for students, and a private quiz from the handout to the grade."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -65,6 +66,22 @@ def test_a_private_quiz_is_graded_only_with_its_own_key_and_shows_only_points(ro
     assert "secret" not in graded.page("feedback/a")
 
 
-def test_a_handout_never_goes_into_a_folder_that_holds_something(root):
+@pytest.mark.parametrize("taken", ["private", "private/week05.toml"])
+def test_a_handout_never_goes_into_a_folder_that_holds_something(root, taken):
     with pytest.raises(InvalidInput, match="new or empty"):
-        command("handout", root / "private")
+        command("handout", root / taken)
+
+
+def test_a_file_managers_own_files_neither_stop_a_handout_nor_go_into_the_next(root, tmp_path):
+    course = shutil.copytree(root / "handout", tmp_path / "course")
+    theirs = [
+        "translations/es/._week01.po",
+        "notebooks/desktop.ini",
+        "notebooks/._01.ipynb",
+        "docs/Thumbs.db",
+    ]
+    folder_of(course, dict.fromkeys(theirs, b"\x00\x05\x16\x07\xff"))
+    out = folder_of(tmp_path / "out", dict.fromkeys([".DS_Store", "Thumbs.db", "desktop.ini", "._x"], b""))
+    subprocess.run([sys.executable, "-m", "memlab", "handout", out, "--lang", "es"], cwd=course, check=True)
+    assert "Semana 12" in (out / "exercises/week12.ipynb").read_text("utf-8").title()
+    assert not [name for name in theirs if (out / name).exists()]
