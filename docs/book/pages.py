@@ -1,6 +1,5 @@
 """Chooses the book's pages and writes them out for Sphinx, each at the path that it has in the repository."""
 
-import json
 import re
 import shutil
 from collections.abc import Iterable
@@ -24,7 +23,6 @@ SHOWN = re.compile(
 )
 LONGEST_SHOWN = 100_000  # bytes
 LEFT_OUT = "This is not part of the book. You will find it under this name in memlab's repository."
-GIVEN = "This cell holds a solution of an earlier week, so you will find it only in the notebook."
 PARTS = ("The course", "For instructors", "Manual")
 APART = (
     "---\norphan: true\nno-search: true\n---\n"  # starts a page that is in neither the menu nor the search
@@ -67,7 +65,7 @@ def write_pages(course: Path, folder: Path, language: str) -> None:
     inside = {name: [page for page in texts if page.rpartition("/")[0] == name] for name in FOLDERS}
     for page, text in texts.items():
         if page.endswith(".ipynb"):
-            write(page, _without_solutions(translated(text, language), say(GIVEN)))
+            write(page, translated(text, language))
         else:
             ending = _navigation(text, inside, [say(name) for name in PARTS]) if page == "README.md" else ""
             write(f"{page_name(page)}.md", _markdown(course / page, language) + ending)
@@ -83,15 +81,6 @@ def write_pages(course: Path, folder: Path, language: str) -> None:
         elif page_name(path).startswith("source/"):
             write(f"{page_name(path)}.md", f"{APART}# `{path}`\n\n{_source(course, path) or say(LEFT_OUT)}")
     shutil.copytree(HERE / "locales", folder / "locales")  # Sphinx compiles a catalogue where it lies
-
-
-def _without_solutions(notebook: str, note: str) -> str:
-    """A later exercise starts from the solution of an earlier one, in the cells that are tagged `given`."""
-    content = json.loads(notebook)
-    for cell in content["cells"]:
-        if cell["cell_type"] == "code" and "given" in cell["metadata"].get("tags", ()):
-            cell.update(source=f"# {note}", outputs=[])
-    return json.dumps(content)
 
 
 def _markdown(page: Path, language: str) -> str:

@@ -1,12 +1,14 @@
 """What a student calls from an exercise notebook."""
 
+import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import deepcopy
 from functools import partial
+from pathlib import Path
 
 from memlab._support.language import tr
-from memlab.errors import NotFound
+from memlab.errors import InvalidInput, NotFound
 from memlab.grading.checks import Check, Task, expect
 from memlab.grading.quiz import QUIZ, unmarked
 from memlab.grading.report import GREEN, GREY, RED, Box, Score, by_hand, explain, total, unconfirmed
@@ -104,6 +106,27 @@ class Exercise:
             wrong = tuple(explain(result) for result in results if result.status != "passed")
             headline = tr(f"Challenge: {len(results) - len(wrong)} of {len(results)} examples are right.")
             self._show(Box(GREY if wrong else GREEN, headline, wrong[:1]))
+
+    def bring(self, notebook: str, *names: str) -> None:
+        """Replace the running cell with these definitions from an earlier notebook, and all that they use.
+
+        Like IPython's %load, it runs none of them. So what passes the checks is what the grader will find.
+        """
+        if GRADING in self._namespace:
+            return
+        from IPython.core.interactiveshell import InteractiveShell
+
+        from memlab.grading.bringing import CALL, definitions
+
+        try:
+            code = definitions(Path(notebook), names)
+        except InvalidInput as error:
+            headline = tr(f"○ Bring {', '.join(names)} from a finished notebook, as the text above explains.")
+            self._show(Box(GREY, headline, notes=tuple(f"{notebook}: {tr(str(error))}".splitlines())))
+            return
+        call = f"# {CALL}{', '.join(json.dumps(each, ensure_ascii=False) for each in (notebook, *names))})"
+        InteractiveShell.instance().set_next_input(f"{call}\n" + "\n\n".join(code), replace=True)
+        self._show(Box(GREEN, tr(f"This cell now holds the code from {notebook}. Run it again.")))
 
     @contextmanager
     def trying(self) -> Iterator[None]:

@@ -1,7 +1,8 @@
 """Makes each exercise notebook from its solution, so that the two cannot drift apart.
 
 In a solution, the answer lies between `# BEGIN SOLUTION` and `# END SOLUTION`, and cells tagged `solution`
-explain it. The cells tagged `quiz` are written from the week's quiz file.
+explain it. The cells tagged `quiz` are written from the week's quiz file. A cell that starts with the comment
+`# exercise.bring("week11.ipynb", "MyAgent")` is filled from that solution, and the exercise gets only the call.
 
     python -m memlab.grading.generate [WEEK ...]
 """
@@ -15,12 +16,19 @@ from typing import Any
 
 from memlab._support.material import material
 from memlab.errors import InvalidInput, MemlabError, NotFound
+from memlab.grading.bringing import CALL, definitions
 from memlab.grading.quiz import PASS_MARK, PRIVATE_QUIZ
 from memlab.grading.weeks import Week, load_week, stem, week_numbers
 
 Cell = dict[str, Any]
 
 BLOCK = re.compile(r"^( *)# BEGIN SOLUTION\n(.*?)^ *# END SOLUTION$\n?", re.MULTILINE | re.DOTALL)
+STAND_IN = """
+
+class {name}:  # stands in until the real one is here
+    def __init__(self, *args, **kwargs):
+        raise NotImplementedError
+"""
 METADATA = {
     "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
@@ -38,11 +46,12 @@ def generated(number: int) -> dict[Path, str]:
         for cell in json.loads(solution.read_text("utf-8"))["cells"]
         if not _tagged(cell, "quiz")
     ]
-    blanked = [_blanked(cell) for cell in written if not _tagged(cell, "solution")]
+    solved, blanked = zip(*map(_both_forms, written), strict=True)
+    tasks = [cell for cell in blanked if not _tagged(cell, "solution")]
     exercise = material() / "exercises" / solution.name
     return {
-        solution: _notebook(written + _quiz(week, answered=True)),
-        exercise: _notebook(blanked + _quiz(week, answered=False)),
+        solution: _notebook([*solved, *_quiz(week, answered=True)]),
+        exercise: _notebook(tasks + _quiz(week, answered=False)),
     }
 
 
@@ -92,10 +101,29 @@ def blank(source: str) -> str:
     return blanked
 
 
-def _blanked(cell: Cell) -> Cell:
-    if cell["cell_type"] != "code" or "SOLUTION" not in "".join(cell["source"]).upper():
-        return cell
-    return _cell("code", blank("".join(cell["source"])), *cell["metadata"].get("tags", []))
+def _both_forms(cell: Cell) -> tuple[Cell, Cell]:
+    """The cell as the solution has it, and as the exercise has it."""
+    source, tags = "".join(cell["source"]), cell["metadata"].get("tags", [])
+    if cell["cell_type"] != "code" or _tagged(cell, "solution"):
+        return cell, cell
+    if source.startswith(f"# {CALL}"):
+        return _brought(source.splitlines()[0].removeprefix("# "))
+    return cell, _cell("code", blank(source), *tags) if "SOLUTION" in source.upper() else cell
+
+
+def _brought(call: str) -> tuple[Cell, Cell]:
+    """A solution has its imports in its first cell. An exercise needs classes that its own can extend."""
+    notebook, *names = re.findall(r'"(.+?)"', call)
+    try:
+        found = definitions(material() / "solutions" / notebook, names)
+    except InvalidInput as error:
+        raise InvalidInput(f"{call} fails on solutions/{notebook}: {error}.") from error
+    code = "\n\n\n".join(each for each in found if not each.startswith(("import ", "from ")))
+    stand_ins = "".join(
+        STAND_IN.format(name=name) for name in names if re.search(rf"(?m)^class {name}\b", code)
+    )
+    waiting = f"# The code that is brought replaces everything in this cell.\n{call}\n{stand_ins}"
+    return _cell("code", f"# {call}\n{code}"), _cell("code", waiting.rstrip())
 
 
 def _quiz(week: Week, *, answered: bool, remark: str = "") -> list[Cell]:

@@ -15,7 +15,7 @@ from memlab.grading.borrowing import CHECKS_MODULE
 from memlab.grading.checks import Check, Task
 from memlab.grading.quiz import QUIZ, Question, read_quiz
 
-PART_TWO = 11  # from this week on, the next exercise starts from this one's solution
+PART_TWO = 11  # from this week on, a later exercise may hold this one's answers
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ def week_of(cells: list[str], likely: int | None = None) -> int | None:
     @functools.cache
     def share(number: int) -> float:
         if any(share(later) == 1 for later in week_numbers() if later > number >= PART_TWO):
-            return 0  # these answers were given with a later exercise
+            return 0  # these answers were brought into a later exercise
         wanted = {name for c in load_week(number).checks if c.task != QUIZ.name for name in c.names}
         return len(wanted & defined) / len(wanted)
 

@@ -1,11 +1,9 @@
 """The parts of the book's builder that need no Sphinx: its pages, its folder and its check of the links."""
 
-import nbformat
 import pytest
 from book.checking import faults
 from book.folder import check_folder, fill_folder
-from book.pages import GIVEN, LEFT_OUT, write_pages
-from nbformat.v4 import new_code_cell, new_notebook
+from book.pages import LEFT_OUT, write_pages
 
 import memlab
 
@@ -33,14 +31,6 @@ def test_a_link_to_source_shows_it_and_a_link_to_an_answer_does_not(tmp_path, pa
     assert "````python\n# ```\n````" in pages["source/memlab/gate.py-page.md"]
     assert LEFT_OUT in pages[f"source/{path}-page.md"]
     assert "SECRET" not in str(pages)
-
-
-def test_the_solution_that_a_later_exercise_starts_from_is_left_out(tmp_path):
-    cells = [new_code_cell("SECRET", metadata={"tags": ["given"]}), new_code_cell("def task(): ...")]
-    files = {"README.md": "# A", "exercises/week12.ipynb": nbformat.writes(new_notebook(cells=cells))}
-    write_pages(folder_with(tmp_path / "course", files), tmp_path / "pages", "en")
-    shown = nbformat.read(tmp_path / "pages/exercises/week12.ipynb", 4)
-    assert [cell.source for cell in shown.cells] == [f"# {GIVEN}", "def task(): ..."]
 
 
 def test_both_languages_have_the_same_pages_and_english_fills_the_gaps(tmp_path):

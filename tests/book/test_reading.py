@@ -114,7 +114,7 @@ def test_no_quiz_key_is_there():
 def test_no_solution_is_there(language):
     assert not [name for name in pages(language) if name.startswith("solutions/")]
     text = words_of("".join(path.read_text("utf-8") for path in (BOOK / language).glob("exercises/*.html")))
-    starters = {cell.source for cell in code_in("exercises") if "given" not in cell.metadata.get("tags", ())}
+    starters = {cell.source for cell in code_in("exercises")}
     answers = {cell.source for cell in code_in("solutions")} - starters
     assert answers
     assert not [answer for answer in answers if re.sub(r"[\W_]", "", answer) in text]

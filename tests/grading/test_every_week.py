@@ -5,7 +5,6 @@ Those under `forfeits` leak between users, or skip the point of the task, and mu
 A wrong one is code, or a pair of texts: what to find in the right answer, and what to put in its place.
 """
 
-import ast
 import contextlib
 import functools
 import inspect
@@ -212,24 +211,11 @@ def test_the_week_is_recognised_even_without_its_first_cell(number):
 
 
 @after_a_given_solution
-def test_a_notebook_with_last_weeks_solution_in_it_is_not_graded_as_last_week(number):
-    cells = read_cells(notebook("exercises", number))
+@pytest.mark.parametrize("folder", ["exercises", "solutions"])
+def test_a_notebook_with_last_weeks_solution_in_it_is_not_graded_as_last_week(number, folder):
+    cells = read_cells(notebook(folder, number))
     unnamed = [cell for cell in cells if "Exercise(" not in cell]
     assert week_of(cells, likely=number - 1) == week_of(unnamed, likely=number - 1) == number
-
-
-@after_a_given_solution
-def test_the_code_that_is_given_is_that_of_the_earlier_solutions(number):
-    def definitions(week, tag=None):
-        cells = nbformat.read(notebook("solutions", week), as_version=4).cells
-        code = [c for c in cells if c.cell_type == "code" and tag in (None, *c.metadata.get("tags", []))]
-        nodes = [node for cell in code for node in ast.parse(cell.source).body]
-        return {node.name: ast.unparse(node) for node in nodes if hasattr(node, "name")}
-
-    earlier = {name: code for week in range(PART_TWO, number) for name, code in definitions(week).items()}
-    given = {name: code for name, code in definitions(number, "given").items() if name in earlier}
-    assert given, "tag the cells that hold the earlier solution `given`"
-    assert given == {name: earlier[name] for name in given}
 
 
 @pytest.mark.parametrize(("number", "task", "code"), list(variants("right")))

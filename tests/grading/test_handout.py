@@ -1,5 +1,6 @@
 """The copy for students, and a private quiz from the handout to the grade."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -9,6 +10,8 @@ import pytest
 from classwork import WEEK, command, folder_of, grade, notebook, solution
 
 from memlab import InvalidInput
+from memlab._support.material import material
+from memlab.grading.generate import BLOCK
 from memlab.grading.notebook import read_cells
 from memlab.grading.weeks import load_week, week_numbers
 
@@ -36,6 +39,41 @@ def test_a_handout_has_no_solution_further_check_or_quiz_key(root):
         option.why for n in week_numbers() for q in load_week(n).questions for option in q.options.values()
     ]
     assert not [why for why in [*reasons, "A secret reason"] if why in texts]
+
+
+def text_of(path):
+    """A notebook's sources and outputs, or any other file as it is, without quotes, escapes and spacing."""
+    text = path.read_text("utf-8", "ignore")
+    if path.suffix == ".ipynb":
+        cells = json.loads(text)["cells"]
+        outputs = [output for cell in cells for output in cell.get("outputs", ())]
+        shown = [output.get("text") or output.get("data", {}).get("text/plain", "") for output in outputs]
+        text = "".join("".join(lines) for lines in [*(cell["source"] for cell in cells), *shown])
+    return squeezed(text)
+
+
+def squeezed(text):
+    return "".join(text.split()).translate(str.maketrans("", "", "\\\"'"))
+
+
+@pytest.mark.parametrize("language", ["en", "es"])
+def test_a_handout_sets_every_week_and_no_file_in_it_has_most_of_any_answer(tmp_path, language):
+    command("handout", tmp_path, "--lang", language)
+    assert len(list(tmp_path.glob("exercises/*.ipynb"))) == len(list(material().glob("solutions/*.ipynb")))
+    files = [path.relative_to(tmp_path) for path in tmp_path.rglob("*") if path.is_file()]
+    library = [path for path in files if path.parts[0] == "memlab" and path.suffix == ".py"]
+    texts = {path: text_of(tmp_path / path) for path in files if path not in library}
+    leaks = []
+    for week in week_numbers():
+        blocks = [block for cell in solution(week) for _, block in BLOCK.findall(cell)]
+        assert blocks
+        for block in blocks:
+            lines = [line for line in map(squeezed, block.splitlines()) if len(line) > 20] or [
+                squeezed(block)
+            ]
+            found = [path for path, text in texts.items() if sum(x in text for x in lines) > len(lines) / 2]
+            leaks += [(week, path, lines[0]) for path in found]
+    assert leaks == []
 
 
 def test_a_student_checks_her_work_in_the_handout(root):
