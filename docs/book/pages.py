@@ -1,6 +1,5 @@
 """Chooses the book's pages and writes them out for Sphinx, each at the path that it has in the repository."""
 
-import json
 import re
 import shutil
 from collections.abc import Iterable
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import polib
 
+from memlab._support.folders import listed
 from memlab._support.language import ENGLISH, LANGUAGES
 from memlab.course.translating import translated
 
@@ -23,7 +23,6 @@ SHOWN = re.compile(
 )
 LONGEST_SHOWN = 100_000  # bytes
 LEFT_OUT = "This is not part of the book. You will find it under this name in memlab's repository."
-GIVEN = "This cell holds a solution of an earlier week, so you will find it only in the notebook."
 PARTS = ("The course", "For instructors", "Manual")
 APART = (
     "---\norphan: true\nno-search: true\n---\n"  # starts a page that is in neither the menu nor the search
@@ -60,13 +59,13 @@ def write_pages(course: Path, folder: Path, language: str) -> None:
     texts = {
         path.relative_to(course).as_posix(): path.read_text("utf-8")
         for pattern in PAGES
-        for path in sorted(course.glob(pattern))
+        for path in listed(course, pattern)
         if not re.search(r"^(\.|Untitled)|-Copy\d|\.\w\w\.md$", path.name)
     }
     inside = {name: [page for page in texts if page.rpartition("/")[0] == name] for name in FOLDERS}
     for page, text in texts.items():
         if page.endswith(".ipynb"):
-            write(page, _without_solutions(translated(text, language), say(GIVEN)))
+            write(page, translated(text, language))
         else:
             ending = _navigation(text, inside, [say(name) for name in PARTS]) if page == "README.md" else ""
             write(f"{page_name(page)}.md", _markdown(course / page, language) + ending)
@@ -82,15 +81,6 @@ def write_pages(course: Path, folder: Path, language: str) -> None:
         elif page_name(path).startswith("source/"):
             write(f"{page_name(path)}.md", f"{APART}# `{path}`\n\n{_source(course, path) or say(LEFT_OUT)}")
     shutil.copytree(HERE / "locales", folder / "locales")  # Sphinx compiles a catalogue where it lies
-
-
-def _without_solutions(notebook: str, note: str) -> str:
-    """A later exercise starts from the solution of an earlier one, in the cells that are tagged `given`."""
-    content = json.loads(notebook)
-    for cell in content["cells"]:
-        if cell["cell_type"] == "code" and "given" in cell["metadata"].get("tags", ()):
-            cell.update(source=f"# {note}", outputs=[])
-    return json.dumps(content)
 
 
 def _markdown(page: Path, language: str) -> str:
@@ -126,7 +116,7 @@ def _contents(pages: Iterable[str], options: str) -> str:
 
 def _linked(course: Path) -> set[str]:
     """What any page links to in any language, so that every language has the same pages."""
-    pages = [path for pattern in (*PAGES, "README.*.md") for path in course.glob(pattern)]
+    pages = [path for pattern in (*PAGES, "README.*.md") for path in listed(course, pattern)]
     paths = {
         linked_path(page.relative_to(course).as_posix(), link)
         for page in pages

@@ -35,6 +35,13 @@ def read_cells(path: Path) -> list[str]:
     return code_cells(File.on_disk(path, path.name).read())
 
 
+def unreadable_cell(number: int, error: BaseException) -> str:
+    reason = f"{type(error).__name__}: {error}"
+    if isinstance(error, SyntaxError):
+        reason = phrase(f"{type(error).__name__} in line {error.lineno}: {error.msg}")
+    return phrase(f"Code cell {number} did not run. {reason}")
+
+
 def files_beside(path: Path, cells: list[str]) -> dict[str, bytes]:
     """What a notebook on disk may use: the modules in its folder, and the files and folders that its code names."""
     folder, code = path.resolve().parent, "\n".join(cells)

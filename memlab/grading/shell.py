@@ -20,6 +20,7 @@ from memlab._support.language import phrase
 from memlab.grading.accidents import Accidents, defined_by
 from memlab.grading.answers import Answers, describe
 from memlab.grading.exercise import GRADING
+from memlab.grading.notebook import unreadable_cell
 from memlab.grading.shown import as_text
 
 INSTALLERS = ("pip", "uv", "conda", "mamba", "micromamba")
@@ -66,7 +67,7 @@ class Shell(InteractiveShell):
             except Exception as unreadable:
                 error = unreadable
             if error:
-                self._note(phrase(f"Code cell {self._cell} did not run. {_unreadable(error)}"))
+                self._note(unreadable_cell(self._cell, error))
             await asyncio.sleep(0)
         while self._waiting:  # statements that came before a name they need get more tries
             waiting = [each for each in self._waiting if defined_by(each[1]) not in self.user_ns]
@@ -129,9 +130,3 @@ class Shell(InteractiveShell):
 
 def _no_input(prompt: object = "") -> NoReturn:
     raise EOFError("nobody can answer input() during grading")
-
-
-def _unreadable(error: BaseException) -> str:
-    if isinstance(error, SyntaxError):
-        return phrase(f"{type(error).__name__} in line {error.lineno}: {error.msg}")
-    return describe(error)

@@ -1,11 +1,9 @@
 """The parts of the book's builder that need no Sphinx: its pages, its folder and its check of the links."""
 
-import nbformat
 import pytest
 from book.checking import faults
 from book.folder import check_folder, fill_folder
-from book.pages import GIVEN, LEFT_OUT, write_pages
-from nbformat.v4 import new_code_cell, new_notebook
+from book.pages import LEFT_OUT, write_pages
 
 import memlab
 
@@ -35,14 +33,6 @@ def test_a_link_to_source_shows_it_and_a_link_to_an_answer_does_not(tmp_path, pa
     assert "SECRET" not in str(pages)
 
 
-def test_the_solution_that_a_later_exercise_starts_from_is_left_out(tmp_path):
-    cells = [new_code_cell("SECRET", metadata={"tags": ["given"]}), new_code_cell("def task(): ...")]
-    files = {"README.md": "# A", "exercises/week12.ipynb": nbformat.writes(new_notebook(cells=cells))}
-    write_pages(folder_with(tmp_path / "course", files), tmp_path / "pages", "en")
-    shown = nbformat.read(tmp_path / "pages/exercises/week12.ipynb", 4)
-    assert [cell.source for cell in shown.cells] == [f"# {GIVEN}", "def task(): ..."]
-
-
 def test_both_languages_have_the_same_pages_and_english_fills_the_gaps(tmp_path):
     files = {"README.md": "# Course", "README.es.md": "# Curso\n[MIT](LICENSE)", "LICENSE": "MIT"}
     course = folder_with(tmp_path / "course", files | {"docs/plans/week15.md": "# Plan"})
@@ -66,13 +56,37 @@ def test_a_book_replaces_an_earlier_book_unless_something_was_added_to_it(tmp_pa
     assert texts_in(out) == before
 
 
+@pytest.mark.parametrize("name", [".DS_Store", "Thumbs.db", "Desktop.ini", "._index.html", "__MACOSX/en/a"])
+def test_a_file_managers_own_files_do_not_stop_a_book_or_the_next_one(tmp_path, name):
+    out, site = tmp_path / "out", folder_with(tmp_path / "site", {"en/index.html": "new"})
+    for _ in range(2):
+        folder_with(out, {name: '<a href="lost.html">'})
+        fill_folder(out, site, tmp_path / "course")
+        folder_with(out / "en", {name: ""})
+    assert (out / "en/index.html").read_text("utf-8") == "new"
+    assert (out / name).exists()
+    assert faults(out) == []
+
+
+def test_a_page_is_not_read_from_the_file_that_macos_keeps_beside_it(tmp_path):
+    course = folder_with(tmp_path / "course", {"README.md": "# A", "docs/api.md": "# B"})
+    (course / "docs/._api.md").write_bytes(b"\x00\x05\x16\x07\xff")
+    write_pages(course, tmp_path / "pages", "en")
+    assert [name for name in texts_in(tmp_path / "pages") if "api" in name] == ["docs/api.md"]
+
+
 @pytest.mark.parametrize(
     ("name", "named"),
-    [("mine", "holds notes.txt"), ("mine/notes.txt", "is a file"), ("docs/site", "outside")],
+    [
+        ("mine", "holds notes.txt"),
+        ("mine/notes.txt", "is a file"),
+        ("docs/site", "outside"),
+        ("pages", "holds .git"),
+    ],
 )
 def test_a_folder_that_is_not_free_is_refused(tmp_path, name, named):
     with pytest.raises(memlab.InvalidInput, match=named):
-        check_folder(folder_with(tmp_path, {"mine/notes.txt": ""}) / name, tmp_path)
+        check_folder(folder_with(tmp_path, {"mine/notes.txt": "", "pages/.git/HEAD": ""}) / name, tmp_path)
 
 
 @pytest.mark.parametrize(
