@@ -141,7 +141,7 @@ class Exercise:
         try:
             yield
         except NotImplementedError:
-            self._show(Box(GREY, tr("○ This cell needs a task above that is not attempted yet.")))
+            self._show(Box(GREY, tr("○ This cell needs code above that is not there yet.")))
 
     def _show(self, box: Box) -> None:
         if GRADING not in self._namespace:

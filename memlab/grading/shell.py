@@ -85,9 +85,10 @@ class Shell(InteractiveShell):
     ) -> Any:
         if self._place:  # a magic such as %%capture is running the rest of its cell
             return await super().run_ast_nodes(nodelist, cell_name, interactivity, compiler, result)
+        cell = self._cell
         for node in nodelist:
             how = (cell_name, interactivity if node is nodelist[-1] else "none", compiler)
-            statement = (phrase(f"Code cell {self._cell}, line {node.lineno}"), node, how)
+            statement = (phrase(f"Code cell {cell}, line {node.lineno}"), node, how)
             if not self._accidents.would_wipe(node) and not await self._run(statement, last_try=False):
                 self._waiting.append(statement)
         return False
