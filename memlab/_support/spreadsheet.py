@@ -47,12 +47,6 @@ class Sheet:
         ended = [text if text.endswith(("\r", "\n")) else text + self.newline for text in texts[:-1]]
         return "".join([self.prefix, *ended, *texts[-1:]]).encode(self.encoding, errors="replace")
 
-    def write(self, path: str | Path) -> None:
-        try:
-            write_whole(Path(path), self.to_bytes())
-        except OSError as error:
-            raise InvalidInput(f"Cannot write {path}: {error.strerror}.") from error
-
     def _row_text(self, number: int) -> str:
         cells, text = self.originals.get(number, (None, ""))
         if cells == self.rows[number]:
@@ -60,14 +54,6 @@ class Sheet:
         out = io.StringIO()
         csv.writer(out, delimiter=self.separator, lineterminator="\r\n").writerow(self.rows[number])
         return out.getvalue().removesuffix("\r\n") + self.newline
-
-
-def write_whole(path: Path, content: bytes) -> None:
-    """Replace a file in one step, so that a crash or a full disk leaves the old one as it was."""
-    path = path.resolve()  # a link may lead to another disk, and a file cannot be renamed across disks
-    draft = path.with_name(f".{path.name}.new")
-    draft.write_bytes(content)
-    draft.replace(path)
 
 
 def read_sheet(path: str | Path) -> Sheet:

@@ -1,6 +1,6 @@
 """The commands `memlab check`, `grade`, `totals` and `handout`."""
 
-import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -63,6 +63,9 @@ def grade(
     lang: Annotated[
         str | None, Option(help="All feedback in en or es. By default, as each notebook.")
     ] = None,
+    confirm: Annotated[
+        list[str] | None, Option(help="A student of grades.csv whose marks stand as they are, or all.")
+    ] = None,
 ) -> None:
     """Grade a class. The submissions run with your rights: this is no sandbox.
 
@@ -71,8 +74,8 @@ def grade(
     from memlab.grading.classroom import Order, grade_class
 
     options = (gradebook, column, checks, marks, jobs, timeout, memory, quiz, leave_out, drop, lang)
-    with _files(), _private():
-        grade_class(Order(submissions, week, out, *options), echo)
+    with _files():
+        grade_class(Order(submissions, week, out, *options, tuple(confirm or ())), echo)
 
 
 def totals(
@@ -85,8 +88,8 @@ def totals(
     """Join the weeks into one grade for the term, and show who is falling behind."""
     from memlab.grading.totals import write_totals
 
-    with _files(), _private():
-        echo(write_totals(folders, out, weights))
+    with _files():
+        write_totals(folders, out, weights, echo)
 
 
 def handout(
@@ -112,20 +115,11 @@ def _files() -> Iterator[None]:
     """Report a file that cannot be read or written as bad input."""
     try:
         yield
+    except shutil.Error as error:  # it lists every file that could not be copied
+        _, target, reason = error.args[0][0]
+        raise InvalidInput(f"Cannot write {target}: {reason}.") from error
     except OSError as error:
-        if error.filename is None:
-            raise
-        raise InvalidInput(f"Cannot use {error.filename}: {error.strerror}.") from error
-
-
-@contextmanager
-def _private() -> Iterator[None]:
-    """Grades are personal data, so the files and folders that are made meanwhile are for their owner only."""
-    usual = os.umask(0o077)
-    try:
-        yield
-    finally:
-        os.umask(usual)
+        raise InvalidInput(f"Cannot use {error.filename or 'a file'}: {error.strerror or error}.") from error
 
 
 COMMANDS = [check, grade, totals, handout]

@@ -1,20 +1,23 @@
 """Grades a class. Whatever is wrong with one submission is flagged, and the rest go on."""
 
+import json
+import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field, replace
 
-from memlab._support.language import ENGLISH, phrase
+from memlab._support.language import ENGLISH, phrase, speaking, tr
 from memlab.errors import InvalidInput, MemlabError
 from memlab.grading import report, runner
 from memlab.grading.files import File, in_zip
 from memlab.grading.marks import Marks
 from memlab.grading.notebook import code_cells, language_in
-from memlab.grading.quiz import PRIVATE_QUIZ
+from memlab.grading.quiz import PRIVATE_QUIZ, Question
 from memlab.grading.submissions import Student, Submission, Upload
 from memlab.grading.weeks import week_of
 
 ABSENT, EXCUSED = phrase("no submission"), "excused"
+UNFINISHED, OTHER_QUIZ = "did not finish", "other quiz"  # the starts of two flags
 
 
 class Flagged(MemlabError):
@@ -30,13 +33,16 @@ class Grade:
     notes: list[str] = field(default_factory=list)
     written: dict[str, str] = field(default_factory=dict)
     marks: Marks = field(default_factory=Marks)
-    stamp: str = ""  # that of the submission
+    content: str = ""  # that of the submission; blank if an earlier release graded it
+    stamp: str = ""  # the name of this work in the folder: its content, or what an earlier release called it
+    checks: str = ""  # a digest of the instructor's own checks and quiz
     upload: Upload = Upload()
     printed: str = ""  # what a project printed while it was graded
     old_feedback: str = ""  # HTML from a folder that has no record.json, in place of the results' details
     worth: float = 0  # the points that checks could have given, when there are no scores
     late: str = ""
     group: str = ""
+    sender: Student | None = None  # whose folder in Moodle's download had the work: hers, or her group's
     excused: bool = False
     language: str = ENGLISH  # that of the feedback
 
@@ -61,6 +67,16 @@ class Grade:
     @property
     def has_points(self) -> bool:
         return self.by_instructor or not self.flag
+
+    @property
+    def lateness(self) -> str:
+        """For the student. Moodle's own words serve only if they are in her language."""
+        return self.late if ("late" in self.late.split()) == (self.language == ENGLISH) else phrase("late")
+
+    @property
+    def counts(self) -> bool:
+        """Whether the grade belongs in the figures of the class."""
+        return self.has_points and not self.excused
 
     @property
     def max_points(self) -> float:
@@ -90,41 +106,77 @@ class Grade:
     def status(self) -> str:
         if self.excused or self.by_instructor:
             return EXCUSED if self.excused else "graded by hand"
+        if self.marks.doubts:
+            return f"awaiting confirmation: {'; '.join(filter(None, [*self.marks.doubts, self.flag]))}"
         awaited = ", ".join(task.name for task in self.marks.awaited)
         return self.flag or (f"awaiting marks: {awaited}" if awaited else "graded")
 
 
-def grade_all(
-    submissions: list[Submission], setup: runner.Setup, marks: dict[str, Marks], jobs: int
-) -> Iterator[Grade]:
+def grade_all(submissions: list[Submission], setup: runner.Setup, jobs: int) -> Iterator[Grade]:
     """Each grade as soon as it is ready. The threads only wait: the work is done in other processes."""
     pool = ThreadPoolExecutor(jobs)
     try:
-        pending = [pool.submit(grade, each, setup, marks[each.label]) for each in submissions]
+        pending = [pool.submit(grade, each, setup) for each in submissions]
         yield from (future.result() for future in as_completed(pending))
     finally:
         setup.cancelled.set()  # after Ctrl-C, this ends the notebooks that are still running
         pool.shutdown(cancel_futures=True)
 
 
-def grade(submission: Submission, setup: runner.Setup, marks: Marks) -> Grade:
+def grade(submission: Submission, setup: runner.Setup) -> Grade:
     notebooks: list[File] = []
-    blank, latest = Grade(submission, "", marks=marks, stamp=submission.stamp), submission.latest()
+    content, latest = submission.content, submission.latest()
+    blank = Grade(submission, "", content=content, stamp=content)
     try:
         notebooks = latest.notebooks()
         notebook, cells = _exercise(latest, notebooks, setup.week.number)
         blank = replace(blank, language=language_in(notebook.read()))
-        if setup.week.questions and not setup.quiz and any(PRIVATE_QUIZ in cell for cell in cells):
-            raise Flagged("other quiz: it answers a private quiz, and --quiz was not given")
-        run = runner.run(cells, setup, latest.modules_beside(notebook))
+        flag = _other_quiz(notebook, cells, setup, blank.language)
+        files, left = latest.beside(notebook)
+        run = runner.run(cells, setup, files)
     except Exception as error:  # whatever one submission causes, the others are still graded
         flag = str(error) if isinstance(error, Flagged) else phrase(f"did not finish: {error}")
         paths = [file.path for file in notebooks or list(latest.files)[:5]]
         return replace(blank, file="; ".join(map(str, paths)), flag=flag, upload=Upload.of(paths[-1]))
     results = [replace(r, private=setup.week.checks[n] in setup.private) for n, r in enumerate(run.ordered)]
-    graded = replace(blank, file=str(notebook.path), upload=Upload.of(notebook.path))
+    graded = replace(blank, file=str(notebook.path), flag=flag, upload=Upload.of(notebook.path))
     scores = report.scores(setup.week, results)
-    return replace(graded, scores=scores, notes=run.notes, written=run.written, printed=run.printed)
+    notes = [
+        *(phrase(f"The file {path} was left out, as the files are too large.") for path in left),
+        *run.notes,
+    ]
+    return replace(graded, scores=scores, notes=notes, written=run.written, printed=run.printed)
+
+
+def _other_quiz(notebook: File, cells: list[str], setup: runner.Setup, language: str) -> str:
+    """A flag if the notebook's letters answer other questions than those of the key."""
+    questions, private = setup.week.questions, any(PRIVATE_QUIZ in cell for cell in cells)
+    if questions and private and not setup.quiz:
+        return phrase("other quiz: it answers a private quiz, and --quiz was not given")
+    texts = ["".join(c["source"]) for c in json.loads(notebook.read())["cells"] if _is_markdown(c)]
+    asked = {int(found[1]): text for text in texts if (found := re.match(r"\*\*\w+ (\d+)\.\*\*", text))}
+    same = [_asks(asked[q.number], q, language) for q in questions if q.number in asked]
+    # A private quiz may differ from another in one detail. With the published one, a few edits are forgiven.
+    fits = (all(same) if same else private) if setup.quiz else 2 * sum(same) >= len(same)
+    return "" if fits else phrase("other quiz: its questions are not those of the quiz that was graded")
+
+
+def _is_markdown(cell: dict[str, object]) -> bool:
+    source = cell.get("source")
+    lines = source if isinstance(source, list) else [source]
+    return cell["cell_type"] == "markdown" and all(isinstance(line, str) for line in lines)
+
+
+def _asks(text: str, question: Question, language: str) -> bool:
+    """Whether the text has the question's scenario, and each option under its letter."""
+    lines = [("", line) for line in question.scenario.splitlines()]
+    lines += [(f"{letter})", option.text.partition("\n")[0]) for letter, option in question.options.items()]
+
+    def has(words: str) -> bool:
+        return re.sub(r"[\s*]", "", words) in re.sub(r"[\s*]", "", text)
+
+    with speaking(language):
+        return all(has(start + line) or has(start + tr(line)) for start, line in lines)
 
 
 def _exercise(submission: Submission, notebooks: list[File], week: int) -> tuple[File, list[str]]:

@@ -1,29 +1,34 @@
 """`memlab grade` from start to end. Inputs are read before any notebook runs, so mistakes show at once."""
 
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import psutil
 
+from memlab._support.drafts import drafts
 from memlab._support.language import known
 from memlab.errors import InvalidInput
-from memlab.grading import batch, output, runner, submissions
-from memlab.grading.files import WORK
+from memlab.grading import batch, copies, output, runner, submissions
+from memlab.grading.files import digest
+from memlab.grading.folder import EXPORT, Say, held, make_private
 from memlab.grading.gradebook import Gradebook, read_gradebook
-from memlab.grading.marks import FINAL, Marks, extend_marks
+from memlab.grading.marks import FINAL, extended_marks
 from memlab.grading.quiz import QUIZ
-from memlab.grading.record import Record
+from memlab.grading.record import FILE, Record, changes, has_marks, read_grades
 from memlab.grading.roster import Roster
 from memlab.grading.weeks import Week, further_files, load_week, private_files, stem
 
-EXPORT = ".export.csv"  # the folder's copy of the gradebook as it was exported
 NOBODY = (
     "Nobody matched the gradebook. Was it exported for this assignment? A group assignment needs its Group "
     "column, and anonymous work has to be downloaded again once the names are shown."
 )
-Say = Callable[[str], None]
+WAITING = "Waiting until you correct the marks, or confirm them with --confirm NAME"
+OLDER = (
+    "Older work came again. Count it with --drop NAME, or dismiss this with --confirm NAME. "
+    "It is not counted, as the folder has a newer attempt"
+)
 
 
 @dataclass(frozen=True)
@@ -33,50 +38,83 @@ class Order:
     source: Path
     week: int
     out: Path
-    gradebook: Path | None
-    column: str | None
-    checks: Path | None
-    marks: Path | None
-    jobs: int | None
-    timeout: float | None
-    memory: int
+    gradebook: Path | None = None
+    column: str | None = None
+    checks: Path | None = None
+    marks: Path | None = None
+    jobs: int | None = None
+    timeout: float | None = None
+    memory: int = 2048
     quiz: Path | None = None
     leave_out: str | None = None
     drop: str | None = None
     lang: str | None = None
+    confirm: tuple[str, ...] = ()
 
     @property
     def marks_file(self) -> Path:
-        return self.marks or self.out / f"marks-{stem(self.week)}.csv"
+        return self.out / f"marks-{stem(self.week)}.csv"
 
 
 def grade_class(order: Order, say: Say) -> None:
-    record = Record.open(order.out, order.week)
-    order = _as_before(order, record, say)
-    setup, checks = _setup(order)
-    week = setup.week.without(order.leave_out.replace(",", " ").split() if order.leave_out else [])
-    found, ignored = submissions.find(order.source, order.out)
-    roster = _roster(order, record, week, found)
-    (order.out / WORK).mkdir(parents=True, exist_ok=True)
-
-    checks += f": {week.points:g} points{f', without {order.leave_out}' if order.leave_out else ''}."
-    say(f"Week {week.number}: {week.title}. {checks}")
-    _list(say, "Ignored, as they are not notebooks", [str(file.path) for file in ignored])
-    new = []
-    for attempt in batch.grade_all(found, setup, {s.label: Marks() for s in found}, order.jobs or _cores()):
-        new.append(attempt)
-        shown = attempt.flag or f"{roster.counted(attempt).percent:.0f}%"
-        say(f"[{len(new)}/{len(found)}] {attempt.student}: {shown}")
-        output.keep_work(order.out, attempt)
-    roster.add(sorted(new, key=lambda attempt: attempt.student))
-    _publish(order, roster, new, checks, say)
+    if not order.out.exists():  # a mistake in the command leaves no folder behind
+        _find(*open_week(order, lambda text: None)[:2])
+        order.out.mkdir(0o700, parents=True, exist_ok=True)
+    with held(order.out, say):
+        order, roster, setup, checks = open_week(order, say)
+        found, ignored = _find(order, roster)
+        make_private(order.out)
+        roster.note_marks(order.confirm)
+        if order.drop:
+            roster.drop(order.drop)
+        say(f"Week {order.week}: {roster.week.title}. {checks}")
+        _list(say, "Ignored, as they are not notebooks", ignored)
+        own = [path for path in (*setup.checks, setup.quiz) if path and path not in further_files(order.week)]
+        new, used = [], digest([path.read_bytes().hex() for path in own])
+        for attempt in batch.grade_all(found, setup, order.jobs or _cores()):
+            new.append(replace(attempt, checks=used))
+            counted = roster.counted(attempt)
+            say(f"[{len(new)}/{len(found)}] {attempt.student}: {counted.flag or f'{counted.percent:.0f}%'}")
+        roster.note_marks()  # those that were saved meanwhile are for the earlier work too
+        kept = roster.add(sorted(new, key=lambda attempt: attempt.student), order.out)
+        roster.note_marks()
+        _publish(order, roster, checks, used, kept, say)
     if order.gradebook and not roster.gradebook:
         raise InvalidInput(NOBODY)
 
 
+def open_week(order: Order, say: Say) -> tuple[Order, Roster, runner.Setup, str]:
+    """The options that hold, the class, how to run a notebook, and a sentence on the checks.
+
+    Without --gradebook, the one of an earlier run serves.
+    """
+    record = Record.open(order.out, order.week)
+    order = _as_before(order, record, say)
+    setup, checks = _setup(order)
+    week = setup.week.without(order.leave_out.replace(",", " ").split() if order.leave_out else [])
+    checks += f": {week.points:g} points{f', without {order.leave_out}' if order.leave_out else ''}."
+    earlier = [path for path in (order.out / EXPORT, order.out / "gradebook.csv") if path.exists()]
+    export = order.gradebook or next(iter(earlier), None)
+    gradebook = read_gradebook(export, order.week, order.column) if export else None
+    if not (order.marks_file.exists() or record.had_marks) and has_marks(_last_grades(order.out), week):
+        raise InvalidInput(
+            f"{order.marks_file} is gone. Put it back, or save a new one with a column named student."
+        )
+    if order.marks and not order.marks.exists():
+        raise InvalidInput(f"There is no file of marks named {order.marks}.")
+    marks = [path for path in (order.marks_file, order.marks) if path and path.exists()]
+    return order, Roster(record, week, gradebook, marks), setup, checks
+
+
+def _last_grades(out: Path) -> output.Rows:
+    with suppress(InvalidInput):  # the file is written anew, so it may be missing or spoilt
+        return read_grades(out)
+    return []
+
+
 def _as_before(order: Order, record: Record, say: Say) -> Order:
     """An option that decides grades or feedback holds for later runs, until it is given again or set to `none`."""
-    changes: dict[str, Any] = {}
+    options: dict[str, Any] = {}
     kinds: dict[str, Any] = {
         "checks": Path,
         "quiz": Path,
@@ -93,26 +131,21 @@ def _as_before(order: Order, record: Record, say: Say) -> Order:
             record.options[name] = str(given.resolve()) if kind is Path else given
         elif name in record.options:
             say(f"As before: --{name.replace('_', '-')} {record.options[name]}")
-        changes[name] = kind(record.options[name]) if name in record.options else None
-    return replace(order, **changes)
+        options[name] = kind(record.options[name]) if name in record.options else None
+    return replace(order, **options)
 
 
-def _roster(order: Order, record: Record, week: Week, found: list[submissions.Submission]) -> Roster:
-    """Read the gradebook and the marks. Without --gradebook, the one of an earlier run serves."""
-    earlier = [path for path in (order.out / EXPORT, order.out / "gradebook.csv") if path.exists()]
-    export = order.gradebook or next(iter(earlier), None)
-    gradebook = read_gradebook(export, order.week, order.column) if export else None
-    marks = [*order.out.glob(f"marks-{stem(order.week)}.csv"), *filter(None, [order.marks])]
-    roster = Roster(record, week, gradebook, marks)
-    if order.drop:
-        roster.drop(order.drop)
-    students = [each.student for each in found] + [attempt.who for attempt in record.attempts]
-    if gradebook and not any(map(gradebook.entries_of, students)):
+def _find(order: Order, roster: Roster) -> tuple[list[submissions.Submission], list[str]]:
+    """The submissions, and the files that are none. The gradebook and the marks have to fit them."""
+    found, ignored = submissions.find(order.source, order.out)
+    students = [each.student for each in found] + [attempt.who for attempt in roster.record.attempts]
+    if roster.gradebook and not any(map(roster.gradebook.entries_of, students)):
         if (order.out / EXPORT).exists():
             raise InvalidInput(NOBODY)
         roster.gradebook = None  # the class is still graded, and the mistake is reported at the end
-    roster.check_marks(found)
-    return roster
+    if roster.lacks_marks(found):
+        raise InvalidInput("This folder's grades include marks by hand. Name their file with --marks.")
+    return found, [str(file.path) for file in ignored]
 
 
 def _setup(order: Order) -> tuple[runner.Setup, str]:
@@ -137,68 +170,82 @@ def _cores() -> int:
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else psutil.cpu_count() or 1
 
 
-def _publish(order: Order, roster: Roster, new: list[batch.Grade], checks: str, say: Say) -> None:
-    """Write the record, and make every other file anew from it, the marks and the gradebook."""
-    out, week, (grades, roll, unused) = order.out, roster.week, roster.grades()
+def _publish(order: Order, roster: Roster, checks: str, used: str, kept: list[str], say: Say) -> None:
+    """Write the record, and make every other file anew from it, the marks and the gradebook: all, or none."""
+    out, week, record, book = order.out, roster.week, roster.record, roster.gradebook
+    grades, roll, unused = roster.grades()
     grades = [replace(grade, language=order.lang or grade.language) for grade in grades]
-    notices = {"In the marks, but not used": unused} | _doubts(grades, new)
-    extend_marks(out / f"marks-{stem(week.number)}.csv", week, roll)
-    roster.record.shown = {grade.student: grade.who.key for grade in grades}
-    if roster.gradebook:
-        roster.record.emails = {entry.id: entry.email for entry in roster.gradebook.entries}
-        roster.gradebook.sheet.write(out / EXPORT)
-    roster.record.save(out)
+    scored = [(g, sum(score.max_points for score in g.scores)) for g in grades if g.scores]
+    notices = {
+        WAITING: [f"{g.student}: {'; '.join(g.marks.doubts)}" for g in grades if g.marks.doubts],
+        OLDER: [grade.student for grade in grades if record.older.get(grade.who.key) == grade.stamp],
+        "Changed since the last run": changes(_last_grades(out), output.grade_rows(grades), record.shown),
+        "Did not finish this time, so the earlier results of the same work stand": kept,
+        "Graded with other checks, so grade them again": [
+            g.student for g, most in scored if abs(most - g.worth) > 0.01 or g.checks not in ("", used)
+        ],
+        "In the marks, but not used": unused,
+    }
+    record.shown = {grade.student: grade.who.key for grade in grades}
+    record.emails = {entry.id: entry.email for entry in book.entries} if book else record.emails
+    export = book.sheet.to_bytes() if book else b""
+    count, doubts = _fill(book, record, out, week, grades) if book else (0, {})
+    notices |= doubts
+    with drafts() as write:
+        work = copies.keep(write, out, record.attempts)
+        write(out / FILE, record.to_bytes())
+        if book:
+            write(out / EXPORT, export)
+            write(out / "gradebook.csv", book.sheet.to_bytes())
+        write(out / "grades.csv", output.grades_file(week, grades))
+        unreached = output.write_feedback(write, out, week, grades)
+        write(out / "summary.html", output.summary(week, grades, checks, notices, work))
+        marks = extended_marks(order.marks_file, week, roll)
+        if not order.marks_file.exists() or marks != order.marks_file.read_bytes():
+            write(order.marks_file, marks)
+    output.remove_old_pages(out, grades)
     _sum_up(say, order, week, grades)
-    if roster.gradebook:
-        notices |= _fill(say, roster.gradebook, week, grades, out / "gradebook.csv")
+    if book:
+        say(f"Wrote {count} {book.platform} grades in column {book.title!r} of {out / 'gradebook.csv'}")
     elif any(grade.who.platform == "Moodle" for grade in grades):
         say("If this is a group assignment, run again with --gradebook before you upload feedback.zip.")
-    output.write_grades(out / "grades.csv", week, grades)
-    output.write_pages(out, week, grades, checks, notices)
-    unreached = output.write_feedback(out, week, grades)
     _list(say, "Not in feedback.zip, so send them their pages yourself", unreached)
     for heading, items in notices.items():
         _list(say, heading, items)
     say(f"Wrote grades.csv, summary.html, feedback/ and feedback.zip in {out}")
 
 
-def _doubts(grades: list[batch.Grade], new: list[batch.Grade]) -> dict[str, list[str]]:
-    stamps = {grade.stamp for grade in grades}
-    other = [g for g in grades if g.scores and abs(sum(s.max_points for s in g.scores) - g.worth) > 0.01]
-    halves = [g for g in grades if g.marks.given and g.marks.adjustment in (5, 25, 50, 75)]
-    return {
-        "Not counted, as the folder has a newer attempt": [a.file for a in new if a.stamp not in stamps],
-        "Graded with other checks, so grade them again": [grade.student for grade in other],
-        "Check that this bonus is not half of a mark such as 1,5": [grade.student for grade in halves],
-    }
-
-
 def _sum_up(say: Say, order: Order, week: Week, grades: list[batch.Grade]) -> None:
+    grades = [grade for grade in grades if not grade.excused]
     say(f"\nGraded {sum(grade.has_points for grade in grades)} of {len(grades)}.")
     for hardest in output.difficulties(grades)[:1]:
         say(f"The lowest mean, {hardest.percent:.0f}%, is for {hardest.title}.")
     blank = [f"{grade.student}: {grade.status}" for grade in grades if not grade.has_points]
     _list(say, f"Flagged or absent, with a blank grade until you give a {FINAL}", blank)
-    _list(say, "Awaiting marks by hand", [g.student for g in grades if g.status.startswith("awaiting")])
+    _list(say, "Awaiting marks by hand", [g.student for g in grades if g.status.startswith("awaiting marks")])
     _list(say, "Late", [f"{grade.student}: {grade.late}" for grade in grades if grade.late])
     if week.by_hand and not any(grade.marks.given or grade.marks.awaited for grade in grades):
         points = sum(task.by_hand for task in week.by_hand.values())
         say(f"The totals leave out {points:g} points that are given by hand: {', '.join(week.by_hand)}.")
-    say(f"To give marks, fill in {order.marks_file} and run this command again.")
+    say(f"To give marks, fill in {order.marks or order.marks_file} and run this command again.")
 
 
 def _fill(
-    say: Say, gradebook: Gradebook, week: Week, grades: list[batch.Grade], path: Path
-) -> dict[str, list[str]]:
+    gradebook: Gradebook, record: Record, out: Path, week: Week, grades: list[batch.Grade]
+) -> tuple[int, dict[str, list[str]]]:
+    """Put the grades and the comments in the gradebook. Returns how many grades, and some notices."""
     filled = gradebook.fill(grades)
+    paths = [out / EXPORT, out / "gradebook.csv"]
+    has_last = gradebook.comments is not None and all(map(Path.exists, paths))
+    last = [read_gradebook(path, week.number) for path in paths if has_last]
     for grade in grades:
+        text, sent = "", record.comments.setdefault(grade.who.key, [])
         if grade.file or grade.marks.comment or grade.by_instructor:
-            comment = output.render("comment.txt", grade.language, grade=grade).decode()
-            gradebook.comment(grade.who, week.number, comment.strip())
-    gradebook.sheet.write(path)
-    say(f"Wrote {filled.count} {gradebook.platform} grades in column {gradebook.title!r} of {path}")
+            text = output.render("comment.txt", grade.language, week=week, grade=grade).decode().strip()
+        sent += {text} - {*sent, ""}
+        gradebook.comment(grade.who, week.number, text, sent, last)
     unscaled = [gradebook.title] * any(not entry.maximum for entry in gradebook.entries)
-    return {
+    return filled.count, {
         "The export states no maximum grade, or 0, so these are plain points": unscaled,
         "Could not match to one row of the gradebook": filled.unmatched,
         "Replaced an earlier grade": filled.replaced,

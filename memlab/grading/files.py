@@ -1,6 +1,8 @@
 """Lists the files in a folder or a zip. Nothing is unpacked to disk, and a file is read only when needed."""
 
+import hashlib
 import io
+import json
 import lzma
 import re
 import stat
@@ -8,10 +10,12 @@ import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
+from memlab._support.language import phrase
 from memlab.errors import InvalidInput
 
 LARGEST_FILE = 100 * 10**6  # bytes; a notebook's saved output counts, and a flood of it can be large
@@ -28,11 +32,10 @@ class File:
     path: PurePosixPath
     size: int
     load: Callable[[], bytes]
-    version: str = ""  # changes when the file is saved again
 
     @classmethod
     def on_disk(cls, path: Path, name: str) -> "File":
-        return cls(_tidy(name), path.stat().st_size, path.read_bytes, str(path.stat().st_mtime_ns))
+        return cls(_tidy(name), path.stat().st_size, path.read_bytes)
 
     @property
     def suffix(self) -> str:
@@ -40,12 +43,30 @@ class File:
 
     def read(self) -> bytes:
         if self.size > LARGEST_FILE:
-            raise InvalidInput(f"larger than {LARGEST_FILE // 10**6} MB")
+            raise InvalidInput(phrase(f"larger than {LARGEST_FILE // 10**6} MB"))
         try:
             return self.load()
         except UNREADABLE as error:
-            reason = "it needs a password" if "password" in str(error) else error
-            raise InvalidInput(f"cannot be read: {reason}") from error
+            reason = phrase("it needs a password") if "password" in str(error) else error
+            raise InvalidInput(phrase(f"cannot be read: {reason}")) from error
+
+    @cached_property
+    def content(self) -> str:
+        """A digest of what the file holds. That of a notebook leaves out its layout and its metadata."""
+        try:
+            data = self.read()
+        except InvalidInput:
+            return digest(self.size)
+        with suppress(ValueError, KeyError, TypeError, RecursionError):
+            cells = json.loads(data)["cells"]
+            return digest(
+                [("".join(c["source"]), c.get("outputs") or [], c.get("attachments")) for c in cells]
+            )
+        return hashlib.sha256(data).hexdigest()
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def in_folder(folder: Path, without: Path) -> list[File]:
@@ -63,12 +84,12 @@ def in_zip(source: Path | bytes) -> list[File]:
     try:
         archive = zipfile.ZipFile(io.BytesIO(source) if isinstance(source, bytes) else source)
     except UNREADABLE as error:
-        raise InvalidInput("not a readable zip") from error
+        raise InvalidInput(phrase("not a readable zip")) from error
     entries = archive.infolist()
     if len(entries) > MOST_ENTRIES:
-        raise InvalidInput(f"a zip of more than {MOST_ENTRIES:,} files")
+        raise InvalidInput(phrase(f"a zip of more than {MOST_ENTRIES:,} files"))
     if sum(entry.file_size for entry in entries) > LARGEST_ZIP:
-        raise InvalidInput(f"a zip that unpacks to more than {LARGEST_ZIP // 10**6} MB")
+        raise InvalidInput(phrase(f"a zip that unpacks to more than {LARGEST_ZIP // 10**6} MB"))
     return list(_entries(archive))
 
 
@@ -77,11 +98,10 @@ def _entries(archive: zipfile.ZipFile) -> Iterator[File]:
         name = _zip_name(entry)
         path = _tidy(name)
         if path.is_absolute() or ".." in path.parts or re.search(r"(^|/)[A-Za-z]:", name):
-            raise InvalidInput(f"a zip whose entry {name!r} escapes its folder")
+            raise InvalidInput(phrase(f"a zip whose entry {name!r} escapes its folder"))
         is_a_file = path.parts and not name.endswith("/") and not stat.S_ISLNK(entry.external_attr >> 16)
         if is_a_file and not _clutter(path):
-            version = f"{entry.date_time}{entry.CRC}"
-            yield File(path, entry.file_size, partial(_unpack, archive, entry), version)
+            yield File(path, entry.file_size, partial(_unpack, archive, entry))
 
 
 def _unpack(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:

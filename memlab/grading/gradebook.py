@@ -1,13 +1,14 @@
 """Fills the grades, and Moodle's comments, into the gradebook that the instructor exported."""
 
 import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from html import escape
 from pathlib import Path
 
 from memlab._support.spreadsheet import Sheet, decimal_mark, parse_number, read_sheet
 from memlab.errors import InvalidInput
 from memlab.grading.batch import ABSENT, Grade
+from memlab.grading.comments import bracketed, typed
 from memlab.grading.marks import plain
 from memlab.grading.submissions import DATE, Platform, Student
 
@@ -23,7 +24,10 @@ LAST_NAME = ("lastname", "last name", "apellido", "apellidos")
 EMAIL = ("email address", "direccion de correo", "direccion de correo electronico", "direccion email")
 ALIASES = (*EMAIL, "sis login id", "sis user id", "id number")
 LATE = {"late", "tarde", "despues", "retraso"}  # words in Moodle's status
-OUR_COMMENT = re.compile(r"\s*\[Week \d+: .*\]", re.DOTALL)
+# The pupil that Canvas invents for its Student View, as the name is spelt in an export or in a file's name.
+TEST_STUDENT = re.compile(
+    r"studenttest|teststudent|(de)?prueba(estudiante|alumno)(de)?|(estudiante|alumno)deprueba"
+)
 EXCUSED = "EX"  # what Canvas writes for a student who need not do the assignment
 CANVAS_ASSIGNMENT = re.compile(r"(.*?)\s*\(\d+\)\s*", re.DOTALL)
 
@@ -44,6 +48,13 @@ class Entry:
     def may_be(self, name: str) -> bool:
         return self.name == self.id or names_agree(self.name, name, wholly=bool(self.group))
 
+    def spells(self, name: str) -> bool:
+        """Whether the name in a file from Canvas, such as `ruizana`, is made of this person's names."""
+        words = {*plain(self.name).split(), *plain(self.name.encode("ascii", "ignore").decode()).split()}
+        return self.name == self.id or bool(
+            re.fullmatch(f"({'|'.join({*words, self.id, ' '})})*", plain(name))
+        )
+
     def goes_by(self, name: str) -> bool:
         """Whether a file's name, such as `ruiz_ana_week03`, is one of this person's."""
         words = re.sub(rf"\b((week|semana) ?\d+|{DATE})\b", "", plain(name)).split()
@@ -56,8 +67,6 @@ class Filled:
     count: int
     replaced: list[str]  # had another grade before
     unmatched: list[str]  # handed something in, but have no row of their own
-    left_blank: list[str]  # flagged, awaiting marks, or excused
-    absent: list[str]  # have a row, but handed nothing in
 
 
 @dataclass(frozen=True)
@@ -100,29 +109,42 @@ class Gradebook:
         """Write each final grade, scaled to the assignment's maximum."""
         grades = [grade for grade in grades if not grade.status.startswith(ABSENT)]
         entries = [self.entry_of(grade.who) for grade in grades]
-        count, replaced, unmatched, left_blank = 0, [], [], []
+        count, replaced, unmatched = 0, [], []
         for grade, entry in zip(grades, entries, strict=True):
             if entry is None or entries.count(entry) > 1:
                 unmatched.append(grade.student)
-            elif not grade.final or self.grade_of(entry).upper() == EXCUSED:
-                left_blank.append(grade.student)
-            else:
+            elif grade.final and self.grade_of(entry).upper() != EXCUSED:
                 value = grade.percent * entry.maximum / 100 if entry.maximum else grade.points
                 text = f"{value:.2f}".replace(".", self.decimal)
                 if self.grade_of(entry) not in ("", text):
                     replaced.append(f"{grade.student} (was {self.grade_of(entry)})")
                 _put(entry.cells, self.column, text)
                 count += 1
-        absent = [entry.name for entry in self.entries if entry not in entries]
-        return Filled(count, replaced, unmatched, left_blank, absent)
+        return Filled(count, replaced, unmatched)
 
-    def comment(self, student: Student, week: int, text: str) -> None:
-        """Add a comment after any that was typed in Moodle, which reads the cell as HTML."""
-        if self.comments is not None and (entry := self.entry_of(student)):
-            typed = OUR_COMMENT.sub("", "".join(entry.cells[self.comments : self.comments + 1]))
-            html = escape(text, quote=False).encode(self.sheet.encoding, "xmlcharrefreplace")
-            ours = f"[Week {week}: {html.decode(self.sheet.encoding)}]"
-            _put(entry.cells, self.comments, f"{typed} {ours}".strip())
+    def comment_of(self, student: Student) -> str:
+        entry, column = self.entry_of(student), self.comments
+        return "".join(entry.cells[column : column + 1]) if entry and column is not None else ""
+
+    def comment(
+        self, student: Student, week: int, text: str, sent: Collection[str], last: Sequence["Gradebook"] = ()
+    ) -> None:
+        """Put memlab's part after the instructor's words.
+
+        `last` has the export and the gradebook of the last run. Where they differ, she typed in that gradebook.
+        """
+        if self.comments is None or not (entry := self.entry_of(student)):
+            return
+        words, *earlier = (typed(book.comment_of(student), week, sent) for book in (self, *last))
+        if earlier and earlier[1] != earlier[0] and earlier[1] not in words:
+            words = earlier[1] if words == earlier[0] else f"{words} {earlier[1]}"
+        cell = f"{words} {bracketed(text) if text else ''}".strip()
+        encoding = self.sheet.encoding
+        _put(entry.cells, self.comments, cell.encode(encoding, "xmlcharrefreplace").decode(encoding))
+
+
+def is_test_student(student: Student) -> bool:
+    return student.platform == "Canvas" and bool(TEST_STUDENT.fullmatch(plain(student.name).replace(" ", "")))
 
 
 def names_agree(listed: str, other: str, *, wholly: bool = False) -> bool:

@@ -7,9 +7,10 @@ somebody has a mark for it, but a project always waits for its marks.
 import functools
 import re
 import unicodedata
+from collections import defaultdict
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ class Marks:
     adjustment: float = 0  # added to the total: a bonus, or a penalty for lateness
     comment: str = ""
     final_percent: float | None = None  # the whole grade, in place of everything else
+    doubts: tuple[str, ...] = ()  # why the grade has to wait for the instructor
 
 
 @dataclass(frozen=True)
@@ -70,28 +72,28 @@ def plain(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", letters.casefold()))
 
 
-def read_marks(
-    path: Path | list[Path] | None, week: Week, students: list[str] | Roll
-) -> tuple[dict[str, Marks], list[str]]:
+def read_marks(paths: list[Path], week: Week, roll: Roll) -> tuple[dict[str, Marks], list[str]]:
     """Each student's marks, and what the files hold that is not used. A later file's cell wins."""
-    roll = students if isinstance(students, Roll) else Roll(dict.fromkeys(students, ""))
     cells: dict[str, dict[str, Any]] = {label: {} for label in roll.ids}
+    doubts: dict[str, list[str]] = defaultdict(list)
     unused: list[str] = []
-    for each in [path] if isinstance(path, Path) else path or []:
-        for label, values in _rows(each, week, roll, unused):
+    for path in paths:
+        for label, values in _rows(path, week, roll, unused, doubts).items():
+            beaten = [name for name, value in cells[label].items() if values.get(name, value) != value]
+            unused += [f"{name} of {label}, as {path.name} has another" for name in beaten]
             cells[label] |= values
     in_use = week.is_project or any(name in own for own in cells.values() for name in week.by_hand)
     marks = {}
     for label, own in cells.items():
         given = {task: own[name] for name, task in week.by_hand.items() if name in own}
         awaited = tuple(task for task in week.by_hand.values() if in_use and task not in given)
-        marks[label] = Marks(given, awaited, own.get(ADJUSTMENT, 0), own.get(COMMENT, ""), own.get(FINAL))
+        others = own.get(ADJUSTMENT, 0), own.get(COMMENT, ""), own.get(FINAL)
+        marks[label] = Marks(given, awaited, *others, tuple(dict.fromkeys(doubts[label])))
     return marks, list(dict.fromkeys(unused))
 
 
-def extend_marks(path: Path, week: Week, students: list[str] | Roll) -> None:
-    """Start the file of marks, or add the columns, ids and students that it lacks. No mark is changed."""
-    roll = students if isinstance(students, Roll) else Roll(dict.fromkeys(students, ""))
+def extended_marks(path: Path, week: Week, roll: Roll) -> bytes:
+    """A new file of marks, or the old one with the columns, ids and students that it lacks."""
     sheet = read_sheet(path) if path.exists() else Sheet([[STUDENT]], prefix=BOM)  # so Excel shows accents
     start = _header(sheet, path)
     titles = sheet.rows[start]
@@ -109,8 +111,7 @@ def extend_marks(path: Path, week: Week, students: list[str] | Roll) -> None:
         sheet.rows.append([cells.get(column, "") for column in range(len(titles))])
         if label.encode(sheet.encoding, "ignore").decode(sheet.encoding) != label:  # Windows-1252 has no Ł
             sheet.encoding, sheet.prefix = "utf-8", BOM + sheet.prefix
-    if not path.exists() or sheet.to_bytes() != path.read_bytes():
-        sheet.write(path)
+    return sheet.to_bytes()
 
 
 def _columns(week: Week) -> list[str]:
@@ -124,13 +125,16 @@ def _header(sheet: Sheet, path: Path) -> int:
     raise InvalidInput(f"{path} has no column named {STUDENT}.")
 
 
-def _rows(path: Path, week: Week, roll: Roll, unused: list[str]) -> list[tuple[str, dict[str, Any]]]:
-    """Pairs of a student and some marks. Those of groups come first, so that a member's own row wins."""
+def _rows(
+    path: Path, week: Week, roll: Roll, unused: list[str], doubts: dict[str, list[str]]
+) -> dict[str, dict[str, Any]]:
+    """Each student's cells in one file. A member's own row wins over that of her group."""
     sheet = read_sheet(path)
     start = _header(sheet, path)
     decimal = decimal_mark(cell for row in sheet.rows for cell in row)
-    shared, own = [], {}
-    for line, row in list(zip(sheet.lines, sheet.rows, strict=True))[start + 1 :]:
+    shared: dict[str, dict[str, Any]] = {}
+    own: dict[str, dict[str, Any]] = {}
+    for line, (row, typed) in list(zip(sheet.lines, sheet.originals.values(), strict=True))[start + 1 :]:
         try:
             cells = _cells(row, sheet.rows[start], week, sheet.separator, unused)
             name, id = cells.pop(STUDENT, ""), cells.pop(ID, "")
@@ -138,19 +142,36 @@ def _rows(path: Path, week: Week, roll: Roll, unused: list[str]) -> list[tuple[s
                 continue
             found = roll.members(name) or roll.find(name, id)
             values = {title: _value(title, text, week, decimal) for title, text in cells.items() if found}
+            rows = shared if roll.members(name) else own
             if not found:
                 unused.append(name or f"line {line}")
-            elif roll.members(name):
-                shared += [(member, values) for member in found]
-            elif len(found) > 1:
+                for label in roll.find(name, ""):
+                    doubts[label].append(f"a row of marks has this name and the unknown {ID} {id}")
+            elif len(found) > 1 and rows is own:
                 raise InvalidInput(f"this could be {' or '.join(found)}. Give the right name and {ID}.")
-            elif found[0] in own:
-                raise InvalidInput(f"{found[0]} already has marks on another line.")
-            else:
-                own[found[0]] = values
+            for label in found:
+                if label in rows:
+                    raise InvalidInput(f"{label} already has marks on another line.")
+                rows[label] = values
+                doubts[label] += _split_numbers(row, sheet.rows[start], week, typed, sheet.separator)
         except InvalidInput as error:
             raise InvalidInput(f"{path}, line {line}: {error}") from error
-    return shared + list(own.items())
+    return {label: shared.get(label, {}) | own.get(label, {}) for label in shared | own}
+
+
+def _split_numbers(row: list[str], titles: list[str], week: Week, typed: str, separator: str) -> list[str]:
+    """A doubt for each two cells that may be one number, which was typed with a decimal comma."""
+    cells = [(plain(title), cell.strip()) for title, cell in zip(titles, row, strict=False)]
+    rubric = {plain(name): task.by_hand for name, task in week.by_hand.items()}
+    most = rubric | {ADJUSTMENT: 100, plain(FINAL): 100}
+    spilled = dict(cells).get(ADJUSTMENT, "")[:1].isdigit()  # a split in a rubric pushes its last mark here
+    doubts = []
+    for (title, whole), (following, part) in pairwise(cells if separator == "," else []):
+        pair = f"{whole},{part}"
+        fits = re.fullmatch(r"[+-]?\d+,\d{1,3}%?", pair) and title in most and int(whole) < most[title]
+        if fits and pair in typed and following != ID and (spilled or following not in rubric):
+            doubts.append(f"{pair} in the marks may be one number")
+    return doubts
 
 
 def _cells(

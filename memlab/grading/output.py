@@ -6,25 +6,26 @@ import re
 import zipfile
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import mean, median
 
 import jinja2
 
+from memlab._support.drafts import Write
 from memlab._support.language import ENGLISH, speaking, tr
 from memlab._support.spreadsheet import Sheet, as_text
-from memlab.errors import InvalidInput
+from memlab.grading import shown
 from memlab.grading.batch import Grade
 from memlab.grading.files import WORK
 from memlab.grading.generate import METADATA
 from memlab.grading.marks import ADJUSTMENT, ID, plain
 from memlab.grading.report import Score, explain
+from memlab.grading.submissions import Student
 from memlab.grading.weeks import Week
 
 COLUMNS = ["student", "file", "points", "max_points", "percent", "status"]
-SHOWN = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".py", ".log", ".txt", ".md")
+Rows = list[tuple[Student, dict[str, str]]]  # each student, and her cells in grades.csv
 TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("memlab.grading"), autoescape=True, undefined=jinja2.StrictUndefined
 )
@@ -48,12 +49,13 @@ class Difficulty:
     full_marks: int
     not_attempted: int
     borrowed: int
+    checked: int  # the students whose failures are known
     stumbles: list[Stumble]
 
 
 def difficulties(grades: list[Grade]) -> list[Difficulty]:
     """The tasks that checks mark, the hardest first."""
-    scores = [score for grade in grades for score in grade.scores]
+    scores = [score for grade in grades if grade.counts for score in grade.scores]
     names = dict.fromkeys(score.task.name for score in scores)
     by_task = [[score for score in scores if score.task.name == name] for name in names]
     return sorted(map(_difficulty, by_task), key=lambda difficulty: difficulty.percent)
@@ -71,83 +73,90 @@ def _difficulty(scores: list[Score]) -> Difficulty:
         sum(score.points == score.max_points for score in scores),
         sum(not score.attempted for score in scores),
         sum(bool(score.borrowed) for score in scores),
+        sum(any(result.claim for result in score.results) for score in scores),
         sorted(stumbles, key=lambda stumble: -stumble.students),
     )
 
 
-def write_grades(path: Path, week: Week, grades: list[Grade]) -> None:
-    adjusted = [ADJUSTMENT] if any(grade.marks.adjustment for grade in grades) else []
-    rows = [[*COLUMNS, *week.all_tasks, *adjusted, ID, *["late"] * any(grade.late for grade in grades)]]
+def grade_rows(grades: list[Grade]) -> Rows:
+    rows = []
     for grade in grades:
-        texts = {"student": grade.student, "file": grade.file, "status": grade.status, "late": grade.late}
-        row = {column: as_text(text) for column, text in texts.items()} | {ID: grade.who.id}
+        row = {"student": grade.student, "file": grade.file, "status": grade.status, "late": grade.late}
         if grade.has_points:
             totals = {"points": grade.points, "max_points": grade.max_points, "percent": grade.percent}
             numbers = totals | grade.by_task | {ADJUSTMENT: grade.marks.adjustment}
             row |= {column: number(value) for column, value in numbers.items()}
-        rows.append([row.get(column, "") for column in rows[0]])
-    Sheet(rows).write(path)
+        rows.append((grade.who, row | {ID: grade.who.id}))
+    return rows
 
 
-def keep_work(out: Path, attempt: Grade) -> None:
-    """Copy a graded notebook, and the pictures and texts that came with it, for the summary to show."""
-    for file, path in attempt.submission.latest().files.items() if attempt.scores else ():
-        name = ".ipynb" if str(file.path) == attempt.file else "-" + re.sub(r"[^\w.]", "_", str(path))[-50:]
-        if name == ".ipynb" or file.suffix in SHOWN:
-            with suppress(InvalidInput):  # the file is too large or damaged
-                (out / WORK / f"{attempt.stamp}{name}").write_bytes(file.read())
+def grades_file(week: Week, grades: list[Grade]) -> bytes:
+    adjusted = [ADJUSTMENT] if any(grade.marks.adjustment for grade in grades) else []
+    titles = [*COLUMNS, *week.all_tasks, *adjusted, ID, *["late"] * any(grade.late for grade in grades)]
+    rows = [
+        row | {name: as_text(row[name]) for name in ("student", "file", "late")}
+        for _, row in grade_rows(grades)
+    ]
+    return Sheet([titles, *([row.get(title, "") for title in titles] for row in rows)]).to_bytes()
 
 
-def write_pages(
-    out: Path, week: Week, grades: list[Grade], checks: str, notices: Mapping[str, list[str]] | None = None
-) -> None:
-    """`checks` says which checks were used. `notices` are lists for the instructor, by their headings."""
-    (out / "feedback").mkdir(exist_ok=True)
+def write_feedback(write: Write, out: Path, week: Week, grades: list[Grade]) -> list[str]:
+    """Write each page, and feedback.zip as the class's platform takes it. Returns whom the zip cannot reach."""
+    pages, files, unreached = page_names([grade.student for grade in grades]), {}, []
+    on_a_platform, in_groups = any(g.who.platform for g in grades), any(g.group for g in grades)
+    for grade in grades:
+        page, upload = _page("feedback.html", week, grade), grade.upload.name
+        write(out / pages[grade.student], page)
+        to = (
+            grade.sender if in_groups else grade.who
+        )  # Moodle reads the number as it wrote it in the download
+        team = [each for each in grades if each.sender == to] if in_groups else [grade]
+        if not on_a_platform:
+            files[Path(pages[grade.student]).name] = page
+        elif to and to.platform == "Moodle" and to.id and all(each.stamp == grade.stamp for each in team):
+            name = re.sub(r'[_/\\:*?"<>|.]', " ", to.name).strip()  # Moodle splits it at underscores
+            if team[1:]:  # every member gets this page, so it must not hold what is one member's own
+                alike = all(each.marks == grade.marks for each in team)
+                page = _page("feedback.html", week, grade, to.name, with_marks=alike)
+            files[f"{name}_{to.id}_assignsubmission_file/feedback.html"] = page
+        elif upload.lower().endswith(".zip"):  # Canvas shows the feedback under this same name
+            files[upload] = _zipped({"feedback.html": page})
+        elif upload and not grade.flag.startswith("no notebook"):
+            files[upload] = _as_notebook(_page("result.html", week, grade).decode())
+        else:
+            unreached.append(grade.student)
+    write(out / "feedback.zip", _zipped(files))
+    return unreached
+
+
+def _page(template: str, week: Week, grade: Grade, team: str = "", *, with_marks: bool = True) -> bytes:
+    return render(template, grade.language, week=week, grade=grade, team=team, with_marks=with_marks)
+
+
+def remove_old_pages(out: Path, grades: list[Grade]) -> None:
     pages = page_names([grade.student for grade in grades])
     for stale in set(out.glob("feedback/*.html")) - {out / page for page in pages.values()}:
         if b'<p class="quiet">memlab, ' in stale.read_bytes():
             stale.unlink()
-    for grade in grades:
-        page = render("feedback.html", grade.language, week=week, grade=grade)
-        (out / pages[grade.student]).write_bytes(page)
-    percents = [grade.percent for grade in grades if grade.has_points]
-    copies = sorted(out.glob(f"{WORK}/*"))
-    summary = render(
+
+
+def summary(
+    week: Week, grades: list[Grade], checks: str, notices: Mapping[str, list[str]], copies: dict[str, Path]
+) -> bytes:
+    """`checks` says which were used, `notices` are lists by their headings, and `copies` is the graded work."""
+    percents = [grade.percent for grade in grades if grade.counts]
+    return render(
         "summary.html",
         week=week,
         grades=grades,
         checks=checks,
-        notices=notices or {},
-        pages=pages,
+        notices=notices,
+        pages=page_names([grade.student for grade in grades]),
         tasks=difficulties(grades),
         middle={"mean": mean(percents), "median": median(percents)} if percents else {},
-        work={file.name.removesuffix(".ipynb"): f"{WORK}/{file.name}" for file in copies},
-        cells_of=lambda link: json.loads((out / link).read_bytes())["cells"],
+        work={name.removesuffix(".ipynb"): f"{WORK}/{name}" for name in sorted(copies)},
+        cells_of=lambda stamp: json.loads(copies[f"{stamp}.ipynb"].read_bytes())["cells"],
     )
-    (out / "summary.html").write_bytes(summary)
-
-
-def write_feedback(out: Path, week: Week, grades: list[Grade]) -> list[str]:
-    """Write feedback.zip as the class's platform takes it. Returns the students whom it cannot reach."""
-    pages, files, unreached = page_names([grade.student for grade in grades]), {}, []
-    on_a_platform = any(grade.who.platform for grade in grades)
-    for grade in grades:
-        student, upload = grade.who, grade.upload.name
-        page = (out / pages[grade.student]).read_bytes()
-        if not on_a_platform:
-            files[Path(pages[grade.student]).name] = page
-        elif student.platform == "Moodle" and student.id:
-            name = re.sub(r'[_/\\:*?"<>|.]', " ", student.name).strip()  # Moodle splits it at underscores
-            files[f"{name}_{student.id}_assignsubmission_file/feedback.html"] = page
-        elif upload.lower().endswith(".zip"):  # Canvas shows the feedback under this same name
-            files[upload] = _zipped({"feedback.html": page})
-        elif upload and not grade.flag.startswith("no notebook"):
-            result = render("result.html", grade.language, week=week, grade=grade)
-            files[upload] = _as_notebook(result.decode())
-        else:
-            unreached.append(grade.student)
-    (out / "feedback.zip").write_bytes(_zipped(files))
-    return unreached
 
 
 def _zipped(files: dict[str, bytes]) -> bytes:
@@ -168,7 +177,7 @@ def _as_notebook(html: str) -> bytes:
 
 
 def render(template: str, language: str = ENGLISH, **values: object) -> bytes:
-    TEMPLATES.filters["number"] = number
+    TEMPLATES.filters |= {"number": number, "shown": shown.as_text}
     with speaking(language):
         page = TEMPLATES.get_template(template).render(values, language=language, tr=tr)
     return page.encode("utf-8", errors="replace")

@@ -8,12 +8,13 @@ from itertools import zip_longest
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from memlab._support.spreadsheet import parse_number, read_sheet, read_text, write_whole
+from memlab._support.spreadsheet import parse_number, read_sheet, read_text
 from memlab.errors import InvalidInput
-from memlab.grading.batch import Grade
+from memlab.grading.batch import ABSENT, Grade
 from memlab.grading.checks import Task
+from memlab.grading.files import digest
 from memlab.grading.marks import ADJUSTMENT
-from memlab.grading.output import COLUMNS, page_names
+from memlab.grading.output import COLUMNS, Rows, page_names
 from memlab.grading.quiz import QUIZ
 from memlab.grading.report import Score
 from memlab.grading.run_check import Result
@@ -30,6 +31,9 @@ class Record:
     options: dict[str, str] = field(default_factory=dict)
     shown: dict[str, str] = field(default_factory=dict)  # the student's key for each label of the last run
     emails: dict[str, str] = field(default_factory=dict)  # by id
+    marked: dict[str, dict[str, str]] = field(default_factory=dict)  # by key: the work that each mark is for
+    older: dict[str, str] = field(default_factory=dict)  # by key: the work that counted when older work came
+    comments: dict[str, list[str]] = field(default_factory=dict)  # by key: all that memlab wrote for Moodle
     had_marks: bool = False  # true only for a folder without record.json whose grades include marks by hand
 
     @classmethod
@@ -49,10 +53,9 @@ class Record:
         except (ValueError, KeyError, TypeError) as error:
             raise InvalidInput(f"{out / FILE} is damaged. Delete it and grade the class again.") from error
 
-    def save(self, out: Path) -> None:
+    def to_bytes(self) -> bytes:
         attempts = [replace(each, submission=replace(each.submission, files={})) for each in self.attempts]
-        saved = asdict(replace(self, attempts=attempts, had_marks=False))
-        write_whole(out / FILE, json.dumps(saved).encode())
+        return json.dumps(asdict(replace(self, attempts=attempts, had_marks=False))).encode()
 
 
 def _attempt(submission: Any, scores: Any, upload: Any, marks: Any, **rest: Any) -> Grade:
@@ -61,10 +64,11 @@ def _attempt(submission: Any, scores: Any, upload: Any, marks: Any, **rest: Any)
         Score(Task(s["task"]["name"], s["task"]["title"]), [Result(**r) for r in s["results"]])
         for s in scores
     ]
+    rest["stamp"] = rest["stamp"] or digest(rest["file"])
     return Grade(handed_in, scores=scored, upload=Upload(**upload), **rest)
 
 
-def read_grades(out: Path) -> list[tuple[Student, dict[str, str]]]:
+def read_grades(out: Path) -> Rows:
     """Each row of a folder's grades.csv, and its student. Without an id column, the file's name gives the id."""
     header, *lines = read_sheet(out / "grades.csv").rows
     if header[: len(COLUMNS)] != COLUMNS:
@@ -80,6 +84,28 @@ def read_grades(out: Path) -> list[tuple[Student, dict[str, str]]]:
     return rows
 
 
+def has_marks(rows: Rows, week: Week) -> bool:
+    given = (row.get(name) for _, row in rows for name in (*week.by_hand, ADJUSTMENT))
+    return any(given) or any(row["status"] == "graded by hand" for _, row in rows)
+
+
+def changes(before: Rows, now: Rows, shown: dict[str, str]) -> list[str]:
+    """Each grade or flag that is no longer what grades.csv says. `shown` has the keys of that file's students."""
+
+    def state(row: dict[str, str]) -> str:
+        final = row["status"].startswith("graded")
+        return row["percent"].replace(",", ".") + "%" if final else row["status"].partition(":")[0]
+
+    states = {shown.get(row["student"], who.key): state(row) for who, row in before}
+    found = [(row["student"], states.get(who.key, ABSENT), state(row)) for who, row in now]
+    usual = (ABSENT, "awaiting marks")
+    return [
+        f"{name}: {old}, now {new}"
+        for name, old, new in found
+        if old not in (new, *usual) and new != usual[1]
+    ]
+
+
 def _from_grades(out: Path) -> Record:
     """The record of a folder that has only its grades.csv and its pages, as memlab 0.1.0 left them."""
     rows = [(student, row) for student, row in read_grades(out) if row["file"]]
@@ -88,7 +114,7 @@ def _from_grades(out: Path) -> Record:
     if week is None:
         raise InvalidInput(f"{out / 'grades.csv'} is not of any week of the course.")
     record, pages = Record(week.number), page_names([row["student"] for _, row in rows])
-    record.had_marks = any(row.get(name) for _, row in rows for name in (*week.by_hand, ADJUSTMENT))
+    record.had_marks = has_marks(rows, week)
     names = ("summary.html", *pages.values())
     texts = {name: read_text(out / name) for name in names if (out / name).exists()}
     had_private = " and your week" in texts.get("summary.html", "")  # such pages show the private checks
@@ -101,7 +127,7 @@ def _from_grades(out: Path) -> Record:
             answers = map(html.unescape, re.findall(r'(?s)<div class="text">(.*?)</div>', by_hand))
             attempt = replace(attempt, flag="", written=dict(zip(week.by_hand, answers, strict=False)))
             attempt = replace(attempt, scores=_scores(row, week), old_feedback="" if had_private else checked)
-        record.attempts.append(attempt)
+        record.attempts.append(replace(attempt, stamp=digest(row["file"])))
         record.shown[row["student"]] = student.key
     return record
 

@@ -99,7 +99,12 @@ class Score:
             return Box(RED, self.headline, notes=(why, *notes))
         groups = tuple(explain(r) for r in self.results if r.status != "passed" and not r.private)
         private = Score(self.task, [result for result in self.results if result.private])
-        if private.results and self.task != QUIZ:
+        if any(result.status == "forfeited" for result in private.results):
+            notes = (
+                tr("One of your instructor's private checks failed, and it costs the whole task."),
+                *notes,
+            )
+        elif private.max_points and self.task != QUIZ:
             earned = f"{private.points:g} of {private.max_points:g} points"
             notes = (tr(f"Your instructor's private checks: {earned}."), *notes)
         return Box(GREEN if self.passed else RED, self.headline, groups, notes)

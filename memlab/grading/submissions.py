@@ -1,6 +1,5 @@
 """Works out who handed in which files, from plain, Moodle or Canvas names."""
 
-import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from memlab.errors import InvalidInput
-from memlab.grading.files import File, in_folder, in_zip
+from memlab.grading.files import LARGEST_FILE, File, digest, in_folder, in_zip
 
 Platform = Literal["Moodle", "Canvas"]
 
@@ -58,10 +57,10 @@ class Submission:
     files: dict[File, PurePosixPath]  # each file, and the path that the student gave it
 
     @property
-    def stamp(self) -> str:
-        """The same text each time that these very files are graded."""
-        files = sorted((str(path), file.size, file.version) for file, path in self.files.items())
-        return hashlib.sha256(repr((self.student, files)).encode()).hexdigest()[:12]
+    def content(self) -> str:
+        """The same text for the same work, whatever its dates, its folders and the notebook's name."""
+        files, notebooks = self.latest().files, self.notebooks()
+        return digest(sorted((f.content, "" if f in notebooks else path.name) for f, path in files.items()))
 
     def notebooks(self) -> list[File]:
         named = [file for file in self.files if file.suffix == ".ipynb"]
@@ -77,12 +76,18 @@ class Submission:
         newest = {AGAIN.sub(r"\1", str(self.files[f])): f for f in oldest_first if f not in replaced}
         return replace(self, files={file: PurePosixPath(name) for name, file in newest.items()})
 
-    def modules_beside(self, notebook: File) -> dict[str, bytes]:
-        """The Python files that the notebook may import."""
-        home = self.files[notebook].parent
-        beside = {file: path for file, path in self.files.items() if path.is_relative_to(home)}
-        modules = [file for file in beside if file.suffix == ".py"]
-        return {str(beside[file].relative_to(home)): file.read() for file in modules}
+    def beside(self, notebook: File) -> tuple[dict[str, bytes], list[str]]:
+        """The files that the notebook may open, by path, and the paths of those that there is no room for."""
+        home, room = self.files[notebook].parent, LARGEST_FILE
+        taken, left = {}, []
+        for file in sorted(self.files, key=lambda file: (file.suffix != ".py", file.size)):
+            if file != notebook and self.files[file].is_relative_to(home):
+                path, room = str(self.files[file].relative_to(home)), room - file.size
+                if room < 0:
+                    left.append(path)
+                else:
+                    taken[path] = file.read()
+        return taken, left
 
 
 def labels(students: list[Student]) -> list[str]:

@@ -1,16 +1,21 @@
-"""`memlab totals`: joins the grades.csv of several weeks into one grade for the term."""
+"""`memlab totals`: joins the grades of several weeks into one grade for the term."""
 
+import os
 import re
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from memlab._support.drafts import drafts
 from memlab._support.spreadsheet import Sheet, as_text, parse_number
-from memlab.errors import InvalidInput
+from memlab.errors import InvalidInput, MemlabError
 from memlab.grading.batch import ABSENT, EXCUSED
+from memlab.grading.classroom import Order, open_week
+from memlab.grading.folder import Say, held
 from memlab.grading.gradebook import names_agree
 from memlab.grading.marks import plain
-from memlab.grading.output import number, render
-from memlab.grading.record import Record, read_grades
+from memlab.grading.output import Rows, grade_rows, number, render
+from memlab.grading.record import Record, changes, read_grades
 from memlab.grading.submissions import Student
 from memlab.grading.weeks import load_week, stem
 
@@ -39,30 +44,53 @@ class Person:
         return sum(weights[week] * grade for week, grade in grades.items()) / sum(counted.values())
 
 
-def write_totals(folders: list[Path], out: Path, weights: str | None) -> str:
+def write_totals(folders: list[Path], out: Path, weights: str | None, say: Say) -> None:
     if out.suffix.lower() != ".csv" or out.resolve().parent in map(Path.resolve, folders):
         raise InvalidInput("--out has to be a .csv file outside the weeks' folders.")
-    records = [Record.read(folder) for folder in folders]
-    weight_of = _weights([record.week for record in records], weights)
+    weeks = [_read(folder, say) for folder in folders]
+    weight_of = _weights([record.week for record, _ in weeks], weights)
     people: list[Person] = []
-    for folder, record in zip(folders, records, strict=True):
-        _add_week(people, folder, record)
+    for record, graded in weeks:
+        _add_week(people, record, graded)
     people.sort(key=lambda person: plain(person.name))
     # A week that shares no id or e-mail address with the others cannot tell who was absent from it.
     joined = {week for person in people if not person.is_stranded() for week in person.weeks}
-    rows = [["student", "id", *map(stem, weight_of), "percent"]]
+    emails = any(person.email for person in people)
+    rows = [["student", "id", *map(stem, weight_of), "percent", *["email"] * emails]]
     for person in people:
         known = joined if joined & person.weeks.keys() else set()
         person.weeks = {w: person.weeks.get(w, MISSING if w in known else PENDING) for w in weight_of}
         values = [*person.weeks.values(), person.percent(weight_of)]
         cells = [number(value) if isinstance(value, float) else value or "" for value in values]
-        rows.append([as_text(person.name), "".join(person.ids[-1:]), *cells])
-    out.parent.mkdir(parents=True, exist_ok=True)
-    Sheet(rows).write(out)
+        rows.append(
+            [as_text(person.name), "".join(person.ids[-1:]), *cells, *[as_text(person.email)] * emails]
+        )
     page, apart = out.with_suffix(".html"), sorted(weight_of.keys() - joined) if len(folders) > 1 else []
-    page.write_bytes(render("term.html", people=people, weights=weight_of, weak=100 * WEAK, apart=apart))
-    waiting = sum(row[-1] == "" for row in rows)
-    return f"Wrote {out} and {page}: {len(people)} students, {waiting} without a percent yet."
+    with drafts() as write:
+        write(out, Sheet(rows).to_bytes())
+        write(page, render("term.html", people=people, weights=weight_of, weak=100 * WEAK, apart=apart))
+    waiting = sum(person.percent(weight_of) is None for person in people)
+    say(f"Wrote {out} and {page}: {len(people)} students, {waiting} without a percent yet.")
+
+
+def _read(folder: Path, say: Say) -> tuple[Record, Rows]:
+    """A week's record, and its grades with the marks as they are now."""
+    with held(folder, say) if os.access(folder, os.W_OK) else nullcontext():  # an archive may be read-only
+        record, saved = Record.read(folder), read_grades(folder)
+        try:
+            roster = open_week(Order(folder, record.week, folder), lambda text: None)[1]
+        except MemlabError as error:  # such as private checks that have been moved since
+            say(f"Using {folder / 'grades.csv'} as it is, without any newer marks. {error}")
+            return record, saved
+        if roster.lacks_marks([]):
+            return record, saved
+        grades = roster.grades()[0]
+    for change in changes(saved, grade_rows(grades), record.shown):
+        say(f"{folder}: {change}. Grade that week again to update its gradebook and its feedback.")
+    for grade in grades:
+        if grade.marks.doubts:
+            say(f"{folder}: {grade.student} is {grade.status}.")
+    return record, grade_rows(grades)
 
 
 def _weights(weeks: list[int], text: str | None) -> dict[int, float]:
@@ -74,11 +102,11 @@ def _weights(weeks: list[int], text: str | None) -> dict[int, float]:
     return dict(sorted(zip(weeks, given, strict=True)))
 
 
-def _add_week(people: list[Person], folder: Path, record: Record) -> None:
+def _add_week(people: list[Person], record: Record, rows: Rows) -> None:
     week = load_week(record.week)
     most = {score.task.name: score.max_points for attempt in record.attempts for score in attempt.scores}
     most |= {name: task.by_hand for name, task in week.by_hand.items()}
-    for student, row in read_grades(folder):
+    for student, row in rows:
         email = record.emails.get(student.id, "")
         email = email if list(record.emails.values()).count(email) == 1 else ""  # a shared one tells nothing
         person = _known([p for p in people if week.number not in p.weeks], student, email)

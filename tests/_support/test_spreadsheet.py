@@ -6,6 +6,7 @@ import os
 import pytest
 
 from memlab._support import spreadsheet
+from memlab._support.drafts import drafts
 from memlab._support.spreadsheet import as_text, decimal_mark, parse_number, read_sheet, read_text
 from memlab.errors import InvalidInput
 
@@ -127,5 +128,6 @@ def test_a_link_to_another_disk_is_written_through(tmp_path, monkeypatch):
     except OSError:
         pytest.skip("this account may not make links")
     monkeypatch.setattr(type(link), "replace", within_one_disk)
-    spreadsheet.Sheet([["ana", "7"]]).write(link)
+    with drafts() as write:
+        write(link, b"ana,7\r\n")
     assert (link.is_symlink(), target.read_bytes()) == (True, b"ana,7\r\n")

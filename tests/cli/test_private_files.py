@@ -9,7 +9,6 @@ import pytest
 
 from memlab import InvalidInput
 from memlab.adviser.company import TrainingOffice, load_company
-from memlab.cli import grading
 from memlab.cli.store import export, verify
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX permissions")
@@ -33,14 +32,6 @@ def test_new_files_are_private(out, location):
     verify(location, save_heads=out.with_name("heads.json"))
     TrainingOffice(load_company(), out.with_name("memory.db.office")).close()
     assert [mode(path) for path in out.parent.iterdir()] == [0o600] * 3
-
-
-def test_grades_are_private(out, monkeypatch):
-    monkeypatch.setattr("memlab.grading.totals.write_totals", lambda folders, out, weights: out.touch())
-    monkeypatch.setattr("memlab.grading.classroom.grade_class", lambda order, say: order.out.mkdir())
-    grading.totals([], out)
-    grading.grade(out, 1, out.with_name("week"))
-    assert (mode(out), mode(out.with_name("week")), os.umask(0o022)) == (0o600, 0o700, 0o022)
 
 
 def test_an_export_through_a_link_replaces_a_public_file_with_a_private_one(out, location, tmp_path):

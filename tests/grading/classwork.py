@@ -17,6 +17,7 @@ from memlab.grading.notebook import read_cells
 WEEK = 5
 FULL = {"applies": 4, "winner": 8, "settle": 8, "plan": 9, "quiz": 8}
 TOTAL = sum(FULL.values())
+APPLIES = "def applies(scope, here): return scope.items() <= here.items()"
 
 
 def solution(week=WEEK):
@@ -35,6 +36,11 @@ def answering(task, code):
 def notebook(cells, **metadata):
     code = [{"cell_type": "code", "metadata": {}, "outputs": [], "source": cell} for cell in cells]
     return json.dumps({"cells": code, "metadata": metadata, "nbformat": 4, "nbformat_minor": 4}).encode()
+
+
+def brief(*cells):
+    """A notebook that is known as the week's exercise, with only these cells."""
+    return notebook([f"# Exercise({WEEK})", *cells])
 
 
 def folder_of(folder, files):
@@ -57,6 +63,25 @@ def command(*words):
     for each in COMMANDS:
         app.command()(each)
     return CliRunner().invoke(app, [str(word) for word in words], catch_exceptions=False)
+
+
+def saved(name, content):
+    """Write a text, or a zip of some files, in the working folder."""
+    Path(name).write_bytes(zip_of(content) if isinstance(content, dict) else content.encode())
+    return name
+
+
+def moodle(**work):
+    return {f"{who}_assignsubmission_file/work.ipynb": content for who, content in work.items()}
+
+
+def column(path, name):
+    return [row[name] for row in table(Path(path))]
+
+
+def total(*words):
+    command("totals", *words, "--out", "term.csv")
+    return [list(row.values()) for row in table(Path("term.csv"))]
 
 
 def table(path):

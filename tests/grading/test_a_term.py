@@ -4,6 +4,7 @@ import json
 import shutil
 from base64 import b64encode
 from pathlib import Path
+from zipfile import ZipInfo
 
 import nbformat
 import pytest
@@ -11,11 +12,13 @@ from classwork import (
     TOTAL,
     Graded,
     answering,
-    command,
+    column,
     grade,
+    moodle,
     notebook,
+    saved,
     solution,
-    table,
+    total,
     untouched,
     zip_of,
 )
@@ -51,32 +54,15 @@ def in_a_folder_of_its_own(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-def saved(name, content):
-    Path(name).write_bytes(zip_of(content) if isinstance(content, dict) else content.encode())
-    return name
-
-
-def moodle(**work):
-    return {f"{who}_assignsubmission_file/work.ipynb": content for who, content in work.items()}
-
-
-def column(path, name):
-    return [row[name] for row in table(Path(path))]
-
-
-def total(*words):
-    command("totals", *words, "--out", "term.csv")
-    return [list(row.values()) for row in table(Path("term.csv"))]
-
-
 def test_a_term_on_moodle():
-    first = saved("first.zip", moodle(**{"Tomás Peña_71": BLANK, "Ana Ruiz_72": GOOD}))
-    week5 = grade(first, Path("w5"), "--gradebook", saved("w5.csv", WORKSHEET))
+    handed_in = moodle(**{"Tomás Peña_71": BLANK, "Ana Ruiz_72": GOOD})
+    week5 = grade(saved("first.zip", handed_in), Path("w5"), "--gradebook", saved("w5.csv", WORKSHEET))
     week5.mark("Ana Ruiz (72)", adjustment="-3.7", comment="Cite <your> sources")
     week5.mark("Iker Sanz", comment="Write to me")
     grade(saved("late.zip", moodle(**{"Ana Ruiz_73": GOOD})), week5.out)
     grade(saved("regrade.zip", moodle(**{"Tomás Peña_71": GOOD})), week5.out)
-    assert "has a newer attempt:\n  Tomás Peña" in grade(first, week5.out).said
+    dated = {ZipInfo(name, (2031, 1, 1, 0, 0, 0)): content for name, content in handed_in.items()}
+    assert "has a newer attempt:\n  Tomás Peña" in grade(saved("again.zip", dated), week5.out).said
 
     assert column("w5/gradebook.csv", "Grade") == ["10.00", "9.00", "10.00", ""]
     assert column("w5/gradebook.csv", "Feedback comments") == [
@@ -94,17 +80,31 @@ def test_a_term_on_moodle():
     order = (saved("teams.zip", moodle(**teams)), Path("w4"), "--gradebook", saved("w4.csv", GROUP_WORKSHEET))
     week4 = grade(*order, week=4)
     assert column("w4/gradebook.csv", "Grade") == ["10.00", "10.00", "0.00", ""]
-    assert "Tomás Peña_3_assignsubmission_file/feedback.html" in week4.feedback
+    assert {name.partition("_assign")[0] for name in week4.feedback} == set(teams)
     week4.mark("Team A", **dict.fromkeys(load_week(4).by_hand, "2"))
     week4.mark("Iker Sanz", final_percent="50")
     grade(*order, week=4)
     assert column("w4/gradebook.csv", "Grade") == ["10.00", "10.00", "", "5.00"]
 
     assert total("w4", "w5", "--weights", "1,3") == [
-        ["Ana Ruiz", "72", "100", "90", "92.5"],
-        ["Ana Ruiz", "73", "pending", "100", ""],
-        ["Iker Sanz", "74", "50", "missing", "12.5"],
-        ["Tomás Peña", "71", "100", "100", "100"],
+        ["Ana Ruiz", "72", "100", "90", "92.5", "ana@example.org"],
+        ["Ana Ruiz", "73", "pending", "100", "", "ruiz@example.org"],
+        ["Iker Sanz", "74", "50", "missing", "12.5", "iker@example.org"],
+        ["Tomás Peña", "71", "100", "100", "100", "tomas@example.org"],
+    ]
+
+    # Team A hands in another written answer, so its mark waits. The totals take a mark that no run has seen.
+    [written] = load_week(4).by_hand
+    second = saved("second.zip", moodle(**{"Team A_5": notebook([*solution(4), f"{written} = 'New'"])}))
+    assert f"Tomás Peña: {written} 2 was given for earlier work" in grade(second, week4.out, week=4).said
+    assert column("w4/gradebook.csv", "Grade") == ["", "", "", "5.00"]
+    grade(second, week4.out, "--confirm", "Tomás Peña", week=4)
+    week5.mark("Iker Sanz", final_percent="30")
+    assert [row[2:5] for row in total("w4", "w5", "--weights", "1,3")] == [
+        ["pending", "90", ""],
+        ["pending", "100", ""],
+        ["50", "30", "35"],
+        ["100", "100", "100"],
     ]
 
 
@@ -140,12 +140,12 @@ def test_a_term_on_canvas():
     assert week4.feedback["teama_71_700_work.zip"].startswith(b"PK")
     assert total("w5", "w4") == [
         ["Peña, Tomás", "71", "0", "100", "50"],
-        ["Ruiz, Ana", "72", "missing", "100", "50"],
-        ["Ruiz, Ana", "73", "missing", "70", "35"],
+        ["Ruiz, Ana", "72", "pending", "100", ""],
+        ["Ruiz, Ana", "73", "pending", "70", ""],
         ["Sanz, Iker", "74", "excused", "missing", "0"],
     ]
     behind = Path("term.html").read_text("utf-8").partition("Everyone")[0]
-    assert "Week 4: missing" in behind
+    assert "Week 5: missing" in behind
     assert next(iter(load_week(4).tasks.values())).title in behind
 
 

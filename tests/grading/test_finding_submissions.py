@@ -7,7 +7,7 @@ import pytest
 from classwork import folder_of, zip_of
 
 from memlab import InvalidInput
-from memlab.grading import files
+from memlab.grading import files, submissions
 from memlab.grading.submissions import Student, find
 
 BOOK = b'{"cells": [{"cell_type": "code", "source": ""}]}'
@@ -136,3 +136,12 @@ def test_a_source_that_cannot_be_used_says_why(tmp_path, name, reason):
     folder_of(tmp_path, {"notes.pdf": b""} if name == "." else {"cut.zip": zip_of({"a.ipynb": BOOK})[:40]})
     with pytest.raises(InvalidInput, match=reason):
         find(tmp_path / name, tmp_path / "out")
+
+
+def test_a_notebook_gets_its_owners_files_that_there_is_room_for(tmp_path, monkeypatch):
+    monkeypatch.setattr(submissions, "LARGEST_FILE", 10)
+    own = {"mine.py": b"a = 1", "data/a.csv": b"1,2", "film.mp4": b"123456"}
+    contents = {f"ana/{name}": each for name, each in (own | {"a.ipynb": BOOK}).items()}
+    folder_of(tmp_path / "in", contents | {"pau/a.ipynb": BOOK, "pau/b.csv": b""})
+    ana, _ = find(tmp_path / "in", tmp_path / "out")[0]
+    assert ana.beside(*ana.notebooks()) == ({"mine.py": b"a = 1", "data/a.csv": b"1,2"}, ["film.mp4"])

@@ -81,7 +81,7 @@ def test_the_scaled_grade_is_filled_in_and_nothing_else_changes(fill, export, st
     filled, text = fill(export.format(""), three_quarters(student), encoding=encoding)
     assert unquoted(text) == unquoted(export.format(grade))
     assert text.splitlines()[-1] == export.splitlines()[-1]
-    assert (filled.count, len(filled.absent)) == (1, 1)
+    assert filled.count == 1
 
 
 def test_an_id_that_is_not_there_is_listed_and_not_matched_by_name(fill):
@@ -106,7 +106,7 @@ def test_a_name_that_fits_two_rows_or_a_row_that_fits_two_names_is_not_guessed(f
 @pytest.mark.parametrize("why", [{"flag": "corrupt"}, {"marks": Marks(awaited=(Task("essay", "Essay"),))}])
 def test_a_grade_that_is_not_final_leaves_its_cell_alone(fill, why):
     filled, text = fill(MOODLE.format("6.00"), three_quarters(ON_MOODLE, **why))
-    assert (filled.left_blank, text) == (["Tomás Peña"], MOODLE.format("6.00"))
+    assert (filled.count, text) == (0, MOODLE.format("6.00"))
 
 
 def test_replacing_an_earlier_grade_is_reported(fill):
@@ -115,7 +115,7 @@ def test_replacing_an_earlier_grade_is_reported(fill):
 
 def test_a_student_excused_in_canvas_stays_excused(fill):
     filled, text = fill(CANVAS.format("EX"), three_quarters(ON_CANVAS))
-    assert (filled.left_blank, text) == (["penatomas"], CANVAS.format("EX"))
+    assert (filled.count, text) == (0, CANVAS.format("EX"))
 
 
 def test_a_canvas_assignment_without_the_week_in_its_title_has_to_be_named(fill):
@@ -155,11 +155,31 @@ def test_the_number_of_a_group_is_never_taken_for_a_participant(fill):
     assert (filled.unmatched, text) == (["Team A"], MOODLE.format(""))
 
 
-def test_a_comment_is_escaped_and_replaces_only_our_own(tmp_path):
-    export = (
-        "Identificador;Calificación;Comentarios de retroalimentación\nParticipante 71;;Ven [Week 5: old]\n"
-    )
+OURS = "[Week 5: 3 of 4 points (75%). &lt;b&gt; &#8594; sí &#91;1&#93;]"
+
+
+@pytest.mark.parametrize(
+    ("cell", "kept"),
+    [
+        ("[Week 5: 9 of 37 points.] See me [room 2]", "See me [room 2]"),
+        ("[Week 2: much better]", "[Week 2: much better]"),
+        ("[Week 5: much better]", "[Week 5: much better]"),
+        ("[Week 4: 9 of 37 points (24.3%).]", "[Week 4: 9 of 37 points (24.3%).]"),
+        ("Ven [Semana 5: 9 de 37 puntos (24.3%). Entrega: con retraso.] hoy", "Ven hoy"),
+        ("[Week 5: Not graded: did not finish: [Errno 5] No. Again.] Call [me].", "Call [me]."),
+        ("[Week 5: 9 of 37 points (24.3%). Old &amp; wrong]", ""),
+        ("[Week 5: 9 of 37 points (24.3%). Old &amp; wrong I typed this]", "I typed this"),
+        (f"See me {OURS}", "See me"),
+    ],
+)
+def test_a_comment_is_escaped_and_replaces_only_our_own(tmp_path, cell, kept):
+    export = f'Identificador;Calificación;Comentarios de retroalimentación\nParticipante 71;;"{cell}"\n'
     (tmp_path / "export.csv").write_bytes(export.encode("cp1252"))
-    gradebook = read_gradebook(tmp_path / "export.csv", 5)
-    gradebook.comment(ON_MOODLE, 5, "<b> → sí")
-    assert gradebook.sheet.rows[1][2] == "Ven [Week 5: &lt;b&gt; &#8594; sí]"
+    gradebook, text = read_gradebook(tmp_path / "export.csv", 5), "Week 5: 3 of 4 points (75%). <b> → sí [1]"
+    sent = [
+        text,
+        "Week 5: 9 of 37 points (24.3%). Old & wrong",
+        "Week 5: Not graded: did not finish: No. Again.",
+    ]
+    gradebook.comment(ON_MOODLE, 5, text, sent)
+    assert gradebook.sheet.rows[1][2] == f"{kept} {OURS}".strip()

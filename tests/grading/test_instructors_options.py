@@ -5,7 +5,7 @@ from classwork import FULL, TOTAL, WEEK, folder_of, grade, notebook, solution, u
 
 from memlab import InvalidInput, NotFound
 from memlab.grading import classroom
-from memlab.grading.marks import Roll, extend_marks, read_marks
+from memlab.grading.marks import Roll, extended_marks, read_marks
 from memlab.grading.weeks import further_files, load_week
 
 EXPORT = "Identifier,Grade,Maximum Grade\nParticipant 1,,100.00\nParticipant 2,,100.00\n"
@@ -92,7 +92,7 @@ def test_without_the_further_checks_it_grades_and_says_which_it_has(ana, tmp_pat
 
 def marks_of(tmp_path, text, encoding="utf-8"):
     (tmp_path / "marks.csv").write_bytes(text.encode(encoding))
-    return read_marks(tmp_path / "marks.csv", load_week(WEEK), ["Tomás Peña", "Noa"])
+    return read_marks([tmp_path / "marks.csv"], load_week(WEEK), Roll({"Tomás Peña": "", "Noa": ""}))
 
 
 def test_marks_are_read_as_a_spanish_spreadsheet_saves_them(tmp_path):
@@ -132,7 +132,7 @@ def test_a_column_of_remarks_is_left_alone_and_named(tmp_path):
 def test_a_name_that_windows_1252_lacks_is_added_once_and_whole(tmp_path):
     path = folder_of(tmp_path, {"m.csv": "student;comment\r\nTomás;¡Bien!\r\n".encode("cp1252")}) / "m.csv"
     for _ in range(2):
-        extend_marks(path, load_week(WEEK), ["Tomás", "Łukasz"])
+        path.write_bytes(extended_marks(path, load_week(WEEK), Roll({"Tomás": "", "Łukasz": ""})))
     assert path.read_text("utf-8-sig").splitlines()[1:] == ["Tomás;¡Bien!;;;;", "Łukasz;;;;;"]
 
 
@@ -142,12 +142,12 @@ def test_a_row_that_could_be_for_two_students_is_refused(tmp_path, row):
     ids = {"Ana Ruiz (72)": "72", "Ana Ruiz (73)": "73", "Noa": "9"}
     roll = Roll(ids, [("Ana Ruiz", "Ana Ruiz (72)"), ("Ana Ruiz", "Ana Ruiz (73)")])
     with pytest.raises(InvalidInput, match="could be Ana Ruiz .72. or"):
-        read_marks(path, load_week(WEEK), roll)
+        read_marks([path], load_week(WEEK), roll)
 
 
 @pytest.mark.parametrize(("mark", "claim"), [("2", None), ("1", "adjustment of +1 ")])
 def test_a_page_claims_only_the_bonus_that_counted(ana, tmp_path, mark, claim):
-    folder_of(tmp_path, {"m.csv": f"student,why_offer,adjustment\nana,{mark},3\n".encode()})
+    folder_of(tmp_path, {"m.csv": f"student,why_offer,adjustment\nana,{mark},+3\n".encode()})
     page = grade(ana, tmp_path / "out", "--marks", tmp_path / "m.csv").page("feedback/ana")
     assert claim in page if claim else "adjustment" not in page
 
@@ -166,6 +166,59 @@ def test_options_hold_for_a_regrade_until_they_are_set_to_none(ana, tmp_path):
     assert "grade them again:\n  ana" in grade(pau, tmp_path / "out", "--checks", "none").said
 
 
-def test_a_bonus_that_may_be_half_of_a_mark_is_pointed_out(ana, tmp_path):
+@pytest.mark.parametrize(
+    ("row", "doubt"),
+    [
+        ("Noa,1,5,,,", "1,5"),
+        ("Noa,0,75,Good,,", "0,75"),
+        ("Noa,1,2,,,", "1,2"),
+        ("Noa,,-1,5,,", "-1,5"),
+        ("Noa,,,,87,5", "unknown id 5"),
+        ("Noa,1,+5,,,", ""),
+        ("Noa,1.0,5,,,", ""),
+        ('Noa,"1,5",,,,', ""),
+        ("Noa,2,1,,,", ""),
+        ("Noa,1,-2,,,", ""),
+        ("Noa;1;5;;;", ""),
+    ],
+)
+def test_two_cells_that_may_be_one_number_are_in_doubt(tmp_path, row, doubt):
+    titles = "student,why_offer,adjustment,comment,final_percent,id".replace(",", row[3])
+    doubts = marks_of(tmp_path, f"{titles}\n{row}\n")[0]["Noa"].doubts
+    assert [doubt in each for each in doubts] == [True] * bool(doubt)
+
+
+@pytest.mark.parametrize(
+    ("row", "doubted"), [("3,5,4,2,", False), ("3,5,4,2,-1", False), ("3,5,4,8,6", True)]
+)
+def test_a_rubric_is_in_doubt_only_if_a_mark_may_have_spilled_out_of_it(tmp_path, row, doubted):
+    text = f"student,design,evaluation,demo,limits,adjustment\nNoa,{row}\n"
+    path = folder_of(tmp_path, {"m.csv": text.encode()}) / "m.csv"
+    assert bool(read_marks([path], load_week(14), Roll({"Noa": ""}))[0]["Noa"].doubts) is doubted
+
+
+def test_a_doubtful_row_waits_on_every_run_until_it_is_confirmed(ana, tmp_path):
     folder_of(tmp_path, {"m.csv": b"student,why_offer,adjustment,comment\nana,1,5,\n"})
-    assert "such as 1,5:\n  ana" in grade(ana, tmp_path / "out", "--marks", tmp_path / "m.csv").said
+    for _ in range(2):
+        graded = grade(ana, tmp_path / "out", "--marks", tmp_path / "m.csv")
+        assert graded.rows["ana"]["status"] == "awaiting confirmation: 1,5 in the marks may be one number"
+        assert "not your final grade" in graded.page("feedback/ana")
+    with pytest.raises(NotFound, match="Nobody is listed as 'anna'"):
+        grade(ana, graded.out, "--confirm", "anna")
+    assert grade(ana, graded.out, "--confirm", "ana").rows["ana"]["status"] == "graded"
+    assert grade(ana, graded.out).rows["ana"]["adjustment"] == "5"
+
+
+def test_a_mark_that_a_second_file_overrules_is_named(tmp_path):
+    folder_of(tmp_path, {f"{n}.csv": f"student,why_offer\nNoa,{n}\n".encode() for n in (1, 2)})
+    marks, unused = read_marks([tmp_path / "1.csv", tmp_path / "2.csv"], load_week(WEEK), Roll({"Noa": ""}))
+    assert (list(marks["Noa"].given.values()), unused) == ([2], ["why_offer of Noa, as 2.csv has another"])
+
+
+def test_a_page_says_when_a_private_check_cost_the_whole_task(ana, tmp_path):
+    check = PRIVATE.replace(b"points=3", b"points=0").replace(b"check, expect", b"Forfeit, check")
+    check = check.replace(b"expect(applies({}, {}),", b"raise Forfeit('no leak',")
+    graded = grade(ana, tmp_path / "out", "--checks", folder_of(tmp_path / "checks", {"week05.py": check}))
+    page = graded.page("feedback/ana")
+    assert graded.by_task("ana")["applies"] == 0 and "it costs the whole task" in page
+    assert "0 of 0" not in page and "no leak" not in page

@@ -1,0 +1,37 @@
+"""A week's folder: only its owner may read it, and only one command may use it at a time."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from memlab.grading.files import RESULTS
+
+Say = Callable[[str], None]
+EXPORT = ".export.csv"  # the folder's copy of the gradebook as it was exported
+WRITTEN = (*RESULTS, EXPORT, "grades.csv", "gradebook.csv", "marks-week*.csv", "record.json", "summary.html")
+
+
+@contextmanager
+def held(folder: Path, say: Say) -> Iterator[None]:
+    """Wait until no other command uses the folder, and keep the others out meanwhile."""
+    lock = FileLock(folder / ".lock", mode=0o600)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        say(f"Waiting for another memlab command that is using {folder}.")
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def make_private(folder: Path) -> None:
+    """An earlier release, a copy or a spreadsheet may have left the files for anyone to read."""
+    written = [path for name in WRITTEN for path in folder.glob(name)]
+    for path in [folder, *written, *(inner for each in written for inner in each.glob("*"))]:
+        if os.name == "posix" and (mode := path.stat().st_mode) & 0o077:
+            path.chmod(mode & 0o700)

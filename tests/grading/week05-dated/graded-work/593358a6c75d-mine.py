@@ -1,0 +1,1 @@
+applies = max

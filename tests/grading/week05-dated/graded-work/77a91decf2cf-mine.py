@@ -1,0 +1,1 @@
+def applies(scope, here): return scope.items() <= here.items()
