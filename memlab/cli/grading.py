@@ -64,7 +64,7 @@ def grade(
         str | None, Option(help="All feedback in en or es. By default, as each notebook.")
     ] = None,
     confirm: Annotated[
-        list[str] | None, Option(help="A student of grades.csv whose marks stand as they are, or all.")
+        list[str] | None, Option(help="A student or a group whose marks stand as they are, or all.")
     ] = None,
 ) -> None:
     """Grade a class. The submissions run with your rights: this is no sandbox.

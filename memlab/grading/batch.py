@@ -1,18 +1,16 @@
 """Grades a class. Whatever is wrong with one submission is flagged, and the rest go on."""
 
-import json
-import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field, replace
 
-from memlab._support.language import ENGLISH, phrase, speaking, tr
+from memlab._support.language import ENGLISH, phrase
 from memlab.errors import InvalidInput, MemlabError
 from memlab.grading import report, runner
 from memlab.grading.files import File, in_zip
 from memlab.grading.marks import Marks
 from memlab.grading.notebook import code_cells, language_in
-from memlab.grading.quiz import PRIVATE_QUIZ, Question
+from memlab.grading.other_quiz import other_quiz
 from memlab.grading.submissions import Student, Submission, Upload
 from memlab.grading.weeks import week_of
 
@@ -131,7 +129,7 @@ def grade(submission: Submission, setup: runner.Setup) -> Grade:
         notebooks = latest.notebooks()
         notebook, cells = _exercise(latest, notebooks, setup.week.number)
         blank = replace(blank, language=language_in(notebook.read()))
-        flag = _other_quiz(notebook, cells, setup, blank.language)
+        flag = other_quiz(notebook.read(), cells, setup.week.questions, private=bool(setup.quiz))
         files, left = latest.beside(notebook)
         run = runner.run(cells, setup, files)
     except Exception as error:  # whatever one submission causes, the others are still graded
@@ -146,37 +144,6 @@ def grade(submission: Submission, setup: runner.Setup) -> Grade:
         *run.notes,
     ]
     return replace(graded, scores=scores, notes=notes, written=run.written, printed=run.printed)
-
-
-def _other_quiz(notebook: File, cells: list[str], setup: runner.Setup, language: str) -> str:
-    """A flag if the notebook's letters answer other questions than those of the key."""
-    questions, private = setup.week.questions, any(PRIVATE_QUIZ in cell for cell in cells)
-    if questions and private and not setup.quiz:
-        return phrase("other quiz: it answers a private quiz, and --quiz was not given")
-    texts = ["".join(c["source"]) for c in json.loads(notebook.read())["cells"] if _is_markdown(c)]
-    asked = {int(found[1]): text for text in texts if (found := re.match(r"\*\*\w+ (\d+)\.\*\*", text))}
-    same = [_asks(asked[q.number], q, language) for q in questions if q.number in asked]
-    # A private quiz may differ from another in one detail. With the published one, a few edits are forgiven.
-    fits = (all(same) if same else private) if setup.quiz else 2 * sum(same) >= len(same)
-    return "" if fits else phrase("other quiz: its questions are not those of the quiz that was graded")
-
-
-def _is_markdown(cell: dict[str, object]) -> bool:
-    source = cell.get("source")
-    lines = source if isinstance(source, list) else [source]
-    return cell["cell_type"] == "markdown" and all(isinstance(line, str) for line in lines)
-
-
-def _asks(text: str, question: Question, language: str) -> bool:
-    """Whether the text has the question's scenario, and each option under its letter."""
-    lines = [("", line) for line in question.scenario.splitlines()]
-    lines += [(f"{letter})", option.text.partition("\n")[0]) for letter, option in question.options.items()]
-
-    def has(words: str) -> bool:
-        return re.sub(r"[\s*]", "", words) in re.sub(r"[\s*]", "", text)
-
-    with speaking(language):
-        return all(has(start + line) or has(start + tr(line)) for start, line in lines)
 
 
 def _exercise(submission: Submission, notebooks: list[File], week: int) -> tuple[File, list[str]]:

@@ -5,7 +5,7 @@ The gradebook says who is in the class, what they are called and which group the
 
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 from itertools import repeat
 from pathlib import Path
@@ -32,6 +32,7 @@ class Roster:
     week: Week
     gradebook: Gradebook | None
     marks_files: list[Path]
+    dismissed: dict[str, str] = field(default_factory=dict)  # what this run took out of the record's `older`
 
     def owners(self, student: Student) -> list[Student]:
         """The people whose work a submission with this name is."""
@@ -53,16 +54,21 @@ class Roster:
         return self.record.had_marks and not marked and "marks" not in self.record.options
 
     def note_marks(self, confirm: Collection[str] = ()) -> None:
-        """Note which work the new marks are for. `confirm` names students whose marks stand as they are."""
+        """Note which work the new marks are for. `confirm` names students or groups whose marks stand as they are."""
         shown, grades = self.record.shown, self._marked()[0]
-        if unknown := set(confirm) - {*shown, "all"}:
+        listed = {key: label for label, key in shown.items()}
+        names = {
+            g.who.key: {listed[g.who.key], g.group or "all", "all"} for g in grades if g.who.key in listed
+        }
+        if unknown := set(confirm).difference(*names.values()):
             raise NotFound(f"Nobody is listed as {min(unknown)!r} in grades.csv.")
-        keys = set(shown.values()) if "all" in confirm else {shown[label] for label in confirm}
         for grade in grades:
             key = grade.who.key
-            if grade.file or key in shown.values():  # the marks of a newcomer may be for work that is coming
-                review.note(self.record.marked[key], grade, self.week, confirmed=key in keys)
-        self.record.older = {key: stamp for key, stamp in self.record.older.items() if key not in keys}
+            confirmed = not names.get(key, set()).isdisjoint(confirm)
+            if grade.file or key in listed:  # the marks of a newcomer may be for work that is coming
+                review.note(self.record.marked[key], grade, self.week, confirmed=confirmed)
+            if confirmed:
+                self.dismissed[key] = self.record.older.pop(key, "")
 
     def add(self, new: list[Grade], out: Path) -> list[str]:
         """Record a run. Work that was graded before keeps its place, so an old download undoes no regrade.
@@ -92,7 +98,7 @@ class Roster:
         came = [attempt.submission for attempt in new]
         for key, theirs in self._people()[1].items():
             stamps = {each.stamp for each in theirs if each.submission in came}
-            if stamps and (newest := _newest(theirs).stamp) not in stamps:
+            if stamps and (newest := _newest(theirs).stamp) not in {*stamps, self.dismissed.get(key)}:
                 self.record.older[key] = newest
         return kept
 

@@ -11,12 +11,12 @@ LINES = {"tr", "p", "div", "br", "li", "pre", "caption", "h1", "h2", "h3", "h4",
 def as_text(bundle: Mapping[str, object]) -> str:
     """The most readable form in a mime bundle. A table comes from the HTML, which alone has its titles."""
     kinds = ("markdown", "html", "latex", "plain")
-    markdown, html, latex, plain = (_joined(bundle.get(f"text/{kind}")) for kind in kinds)
+    markdown, html, latex, plain = (joined(bundle.get(f"text/{kind}")) for kind in kinds)
     use_html = "<table" in html or NO_TEXT.fullmatch(plain)
     return markdown or (use_html and (_without_tags(html) or latex)) or plain
 
 
-def _joined(value: object) -> str:
+def joined(value: object) -> str:
     """A saved notebook holds a text whole, or as a list of lines."""
     return "".join(line for line in (value if isinstance(value, list) else [value]) if isinstance(line, str))
 

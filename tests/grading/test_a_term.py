@@ -106,6 +106,8 @@ def test_a_term_on_moodle():
         ["50", "30", "35"],
         ["100", "100", "100"],
     ]
+    grade(second, week4.out, "--confirm", "Team A", week=4)
+    assert column("w4/gradebook.csv", "Grade") == ["10.00", "10.00", "", "5.00"]
 
 
 def test_a_term_on_canvas():

@@ -64,7 +64,7 @@ def test_work_that_came_again_is_named_until_it_is_dismissed_or_counted():
     for content in (FIRST, SECOND, FIRST):
         hand_in(content)
     assert "has a newer attempt" in hand_in(FIRST, name="pau.ipynb").page("summary")
-    assert "has a newer attempt" not in hand_in(FIRST, "--confirm", "ana", name="pau.ipynb").said
+    assert "has a newer attempt" not in hand_in(FIRST, "--confirm", "ana").said
     assert "ana: 10.81%, now 0%" in hand_in(FIRST, "--drop", "ana").said
 
 

@@ -70,6 +70,7 @@ def test_letters_are_marked_only_against_the_quiz_that_they_answer():
     paths = {name: Path(saved(f"{name}.toml", QUIZ.format(*values))) for name, values in quizzes.items()}
     books = {name: for_students(WEEK, path) for name, path in (paths | {"published": None}).items()}
     books |= {f"{name}-es": translated(books[name], "es") for name in ("mine", "published")}
+    books["reworded"] = books["published"].replace("**a)** ", "**a)** Just ")
     books["unmarked"] = books["mine"].replace("# Your instructor wrote this question.", "")
     source = folder_of(Path("in"), {f"{name}.ipynb": text.encode() for name, text in books.items()})
 
@@ -77,7 +78,7 @@ def test_letters_are_marked_only_against_the_quiz_that_they_answer():
         statuses = {name: row["status"] for name, row in grade(source, OUT, *options).rows.items()}
         return [name for name, status in statuses.items() if not status.startswith("other quiz")]
 
-    assert graded() == ["published", "published-es"]
+    assert graded() == ["published", "published-es", "reworded"]
     assert graded("--quiz", "mine.toml") == ["mine", "mine-es", "unmarked"]
     source = source / "published.ipynb"
     assert graded("--leave-out", "quiz") == sorted(books)
