@@ -19,7 +19,7 @@ from translations import passages
 from translations.passages import Passage
 
 ROOT = material()
-INTERFACE = ("memlab/course/*.py", "memlab/grading/*.py", "memlab/grading/templates/*", "memlab/cli/*.py")
+INTERFACE = ("memlab/course/*.py", "memlab/grading/**/*.py", "memlab/grading/templates/*", "memlab/cli/*.py")
 # What a translation has to keep as the English has it.
 KEPT = {
     "placeholders": r"\{[\w:]+\}",

@@ -30,7 +30,8 @@ def check(
     except InvalidInput as error:
         raise InvalidInput(f"{notebook}: {error}.") from error
     loaded = load_week(number)
-    run = runner.run(cells, runner.Setup(loaded), files_beside(notebook, cells))
+    with _files():
+        run = runner.run(cells, runner.Setup(loaded), files_beside(notebook, cells))
     scores = report.scores(loaded, run.ordered)
     with speaking(language_in(notebook.read_bytes())):
         for note in run.notes:
@@ -67,7 +68,7 @@ def grade(
         list[str] | None, Option(help="A student or a group whose marks stand as they are, or all.")
     ] = None,
 ) -> None:
-    """Grade a class. The submissions run with your rights: this is no sandbox.
+    """Grade a class. On Linux, each notebook runs in a sandbox, without your files or the network.
 
     A zip is refused if it unpacks to more than 500 MB, and a file in it is flagged above 100 MB.
     """

@@ -41,12 +41,15 @@ def definitions(notebook: Path, names: Sequence[str]) -> list[str]:
 
 def _statements(cells: list[str]) -> tuple[dict[ast.stmt, str], list[str]]:
     """The source of each statement but a duplicated placeholder, and a note for each cell that cannot be read."""
-    sources, notes, accidents = {}, [], Accidents((), forgive=True)
+    sources: dict[ast.stmt, str] = {}
+    notes, accidents = [], Accidents((), forgive=True)
     for number, cell in enumerate(cells, start=1):
         try:
             cell = re.sub(r"\A\s*%%(time|capture|prun)\b.*", "", cell)  # these only wrap the code
             code = TransformerManager().transform_cell(cell)  # type: ignore[no-untyped-call]
-            sources |= {node: _source(node, code) for node in ast.parse(code).body if not accidents.would_wipe(node)}
+            sources |= {
+                node: _source(node, code) for node in ast.parse(code).body if not accidents.would_wipe(node)
+            }
         except (SyntaxError, ValueError) as error:
             notes.append(unreadable_cell(number, error))
     return sources, notes

@@ -14,6 +14,7 @@ from memlab.grading import batch, copies, output, runner, submissions
 from memlab.grading.files import digest
 from memlab.grading.folder import EXPORT, Say, held, make_private
 from memlab.grading.gradebook import Gradebook, read_gradebook
+from memlab.grading.isolated import sandbox
 from memlab.grading.marks import FINAL, extended_marks
 from memlab.grading.quiz import QUIZ
 from memlab.grading.record import FILE, Record, changes, has_marks, read_grades
@@ -23,6 +24,10 @@ from memlab.grading.weeks import Week, further_files, load_week, private_files, 
 NOBODY = (
     "Nobody matched the gradebook. Was it exported for this assignment? A group assignment needs its Group "
     "column, and anonymous work has to be downloaded again once the names are shown."
+)
+NO_SANDBOX = (
+    "There is no sandbox, as {reason}. The notebooks can use your files and your network. Unless you trust "
+    "the class, grade in a virtual machine with a current Linux."
 )
 WAITING = "Waiting until you correct the marks, or confirm them with --confirm NAME"
 OLDER = (
@@ -68,6 +73,8 @@ def grade_class(order: Order, say: Say) -> None:
         if order.drop:
             roster.drop(order.drop)
         say(f"Week {order.week}: {roster.week.title}. {checks}")
+        if reason := sandbox.lacking():
+            say(NO_SANDBOX.format(reason=reason))
         _list(say, "Ignored, as they are not notebooks", ignored)
         own = [path for path in (*setup.checks, setup.quiz) if path and path not in further_files(order.week)]
         new, used = [], digest([path.read_bytes().hex() for path in own])

@@ -9,8 +9,8 @@ from typing import Any, Literal
 
 from memlab._support.language import phrase
 from memlab.grading.answers import Answers, Namespace, describe
-from memlab.grading.bridge import Broken
 from memlab.grading.checks import INPUT, Check, Failed, Forfeit, Input, Task, show
+from memlab.grading.isolated.bridge import Broken
 from memlab.grading.limits import TooSlow, time_limit
 
 Status = Literal["passed", "failed", "forfeited", "not attempted", "borrowed", "broken"]

@@ -19,10 +19,11 @@ from typing import Any
 
 from memlab._support.language import phrase
 from memlab.errors import InvalidInput, MemlabError
-from memlab.grading import processes, report, sandbox
+from memlab.grading import report
 from memlab.grading.checks import Check
+from memlab.grading.isolated import processes, sandbox
+from memlab.grading.isolated.processes import GRACE, START_UP, MachineFailed
 from memlab.grading.limits import PATIENCE
-from memlab.grading.processes import GRACE, START_UP, MachineFailed
 from memlab.grading.quiz import QUIZ
 from memlab.grading.run_check import Result, failure
 from memlab.grading.weeks import Week
@@ -116,7 +117,8 @@ def _run(cells: list[str], setup: Setup, files: Mapping[str, bytes], *, forgive:
             _take(state, records, reason, setup.week)
         except (MachineFailed, OSError) as error:
             if not (tries := tries - 1):
-                raise MemlabError(phrase(f"the grading machine failed: {error}")) from error
+                cause = getattr(error, "strerror", None) or error
+                raise MemlabError(phrase(f"the grading machine failed: {cause}")) from error
     return state
 
 

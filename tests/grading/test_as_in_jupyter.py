@@ -9,7 +9,7 @@ import pytest
 from classwork import FULL, answering, command, folder_of, grade, notebook, run, solution, untouched
 
 from memlab.errors import MemlabError
-from memlab.grading import processes
+from memlab.grading.isolated import processes
 
 RIGHT = "def applies(scope, here):\n    return scope.items() <= here.items()\n"
 NEEDING = "def applies(scope, here):\n    return {} and scope.items() <= here.items()\n"

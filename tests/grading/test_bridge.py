@@ -20,8 +20,8 @@ import numpy as np
 import pytest
 
 from memlab import NotFound
-from memlab.grading.bridge import Bridge, Broken, perform
 from memlab.grading.checks import same
+from memlab.grading.isolated.bridge import Bridge, Broken, perform
 from memlab.llm import ToolCall
 
 Pair = namedtuple("Pair", "row score")

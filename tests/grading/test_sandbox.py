@@ -11,7 +11,7 @@ import pytest
 from classwork import FULL, folder_of, grade, notebook, run, solution, untouched
 
 from memlab._support.material import material
-from memlab.grading import sandbox
+from memlab.grading.isolated import sandbox
 
 confined = pytest.mark.skipif(
     bool(sandbox.lacking()) and "sandbox" not in os.environ.get("MEMLAB_REQUIRE", ""),

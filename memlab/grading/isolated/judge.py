@@ -1,4 +1,4 @@
-"""The process in which the checks run: `python -m memlab.grading.judge JOB.json`.
+"""The process in which the checks run: `python -m memlab.grading.isolated.judge JOB.json`.
 
 None of a student's code runs here, so none can patch a check or see one. It reaches the answers over the `bridge`,
 and reports to `runner` in lines of JSON. Before each step it says which one, so that `runner` knows what to blame.
@@ -15,10 +15,10 @@ from pathlib import Path
 from types import BuiltinMethodType, CodeType, FrameType, FunctionType, MethodType, ModuleType, TracebackType
 from typing import Any
 
-from memlab.grading import bridge, sandbox
 from memlab.grading.checks import shorten
+from memlab.grading.isolated import bridge, sandbox
+from memlab.grading.isolated.standins import LABELS, is_data
 from memlab.grading.run_check import verdict
-from memlab.grading.standins import LABELS, is_data
 from memlab.grading.weeks import Week, load_week
 
 IMPORTING = 60  # seconds for an import: a large library is slow to load, and that is no fault

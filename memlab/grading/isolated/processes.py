@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from typing import Any
 import psutil
 
 from memlab._support.language import phrase
-from memlab.grading import sandbox
+from memlab.grading.isolated import sandbox
 from memlab.grading.limits import TICK, overdue, too_slow
 
 JOB, WORK, HOME = "job.json", "notebook", "home"  # in the folder of an attempt
@@ -60,13 +61,14 @@ def attempt(folder: Path, memory: int, go_on: Callable[[], None]) -> tuple[Recor
     if ended := [name for name in FROM_OUTSIDE if -getattr(signal, name, 1000) in codes]:
         raise MachineFailed(f"Python was stopped from outside, by {ended[0]}")
     if codes[1] or not any("step" in r for r in records) or any("crash" in r for r in records):
-        raise MachineFailed(f"the grader's Python stopped: {(said or codes)[-1]}")
+        words = re.sub(r"\S*[/\\]", "", str((said or codes)[-1]))  # a student may read it, so without folders
+        raise MachineFailed(f"the grader's Python stopped: {words}")
     return records, reason or phrase(f"It ended the Python process (exit code {worker.returncode}).")
 
 
 def _start(module: str, folder: Path, stack: ExitStack, *streams: Any) -> psutil.Popen:
     process = psutil.Popen(
-        [sys.executable, "-P", "-m", f"memlab.grading.{module}", str(folder / JOB)],
+        [sys.executable, "-P", "-m", f"memlab.grading.isolated.{module}", str(folder / JOB)],
         cwd=folder / WORK,
         env=sandbox.environment(folder / HOME),
         start_new_session=True,

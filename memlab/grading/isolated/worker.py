@@ -1,4 +1,4 @@
-"""The process in which a submission runs: `python -m memlab.grading.worker JOB.json`.
+"""The process in which a submission runs: `python -m memlab.grading.isolated.worker JOB.json`.
 
 It never holds a check, a key or a result. It runs the cells, and then lends their answers to the `judge`.
 """
@@ -14,11 +14,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from memlab.grading import bridge, sandbox
 from memlab.grading.accidents import Accidents
 from memlab.grading.answers import Answers
 from memlab.grading.exercise import written
-from memlab.grading.shell import Announce, Shell
+from memlab.grading.isolated import bridge, sandbox
+from memlab.grading.isolated.shell import Announce, Shell
 
 LONGEST_ANSWER = 20_000  # characters of a written answer, or of output, that the instructor is shown
 
@@ -71,7 +71,9 @@ def main(path: Path) -> None:
     threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
     worker = Worker(job)
     bridge.take_over(2).close()
-    sys.modules["memlab.grading.worker"] = sys.modules["__main__"]  # the notebook is about to become __main__
+    sys.modules["memlab.grading.isolated.worker"] = sys.modules[
+        "__main__"
+    ]  # the notebook is about to become __main__
     sys.path.insert(sys.path.index(sysconfig.get_path("stdlib")) + 1, "")  # the working folder, as in Jupyter
     sys.dont_write_bytecode = True
     try:

@@ -17,8 +17,8 @@ from itertools import count
 from operator import is_not
 from typing import Any, BinaryIO, cast
 
-from memlab.grading import copies, standins
-from memlab.grading.standins import BASES, COMPARISONS
+from memlab.grading.isolated import standins, values
+from memlab.grading.isolated.standins import BASES, COMPARISONS
 
 LONGEST = 2**24  # bytes in a message
 OPERATIONS = {
@@ -96,7 +96,7 @@ class Bridge:
         self._unseen = list(self._mirrored)
         body, changes = self._pack(value), []
         for number in self._unseen:  # packing one container may add others to this list
-            known, now = self._mirrored[number], copies.contents(self._objects[number])
+            known, now = self._mirrored[number], values.contents(self._objects[number])
             if len(known) != len(now) or any(map(is_not, known, now)):
                 changes.append([number, list(map(self._pack, now))])
                 self._mirrored[number] = now
@@ -118,13 +118,13 @@ class Bridge:
                     raise ValueError("a number that is taken")
                 made = self._unpack(content)
                 self._keep(-number, standins.stand_in(self.ask, description, made) if description else made)
-                if copies.is_mirrored(self._objects[-number]):
-                    self._mirrored[-number] = copies.contents(self._objects[-number])
+                if values.is_mirrored(self._objects[-number]):
+                    self._mirrored[-number] = values.contents(self._objects[-number])
             for number, contents in changes:
                 if -number not in self._mirrored:
                     raise ValueError("not a container")
-                copies.fill(self._objects[-number], list(map(self._unpack, contents)))
-                self._mirrored[-number] = copies.contents(self._objects[-number])
+                values.fill(self._objects[-number], list(map(self._unpack, contents)))
+                self._mirrored[-number] = values.contents(self._objects[-number])
             value = self._unpack(body)
             for number in dropped:
                 self._drop(-number)
@@ -152,18 +152,18 @@ class Bridge:
         if id(value) not in self._numbers:
             if (plain := _plain(value)) is not value:
                 return self._pack(plain)
-            if parts := copies.apart(value):
+            if parts := values.apart(value):
                 return [parts[0], *map(self._pack, parts[1:])]
             self._introduce(value)
         return [self._numbers[id(value)]]
 
     def _introduce(self, value: Any) -> None:
-        blank = copies.blank(value)
+        blank = values.blank(value)
         content = blank or self._pack(standins.content(value))
         number = next(self._count)
         self._new.append([number, None if blank else standins.description(cast(Any, type(value))), content])
         self._keep(number, value)
-        if copies.is_mirrored(value):
+        if values.is_mirrored(value):
             self._mirrored[number] = []
             self._unseen.append(number)
 
@@ -172,13 +172,13 @@ class Bridge:
             return packed
         if isinstance(packed[0], int):
             return self._objects[-packed[0]]
-        return copies.MAKERS[packed[0]](*map(self._unpack, packed[1:]))
+        return values.MAKERS[packed[0]](*map(self._unpack, packed[1:]))
 
 
 def _plain(value: Any) -> Any:
     """A view of a mapping or a set crosses as a dict or a set, and one of NumPy's numbers as Python's."""
     numpy = sys.modules.get("numpy")
-    if numpy and isinstance(value, numpy.generic | numpy.ndarray) and not copies.blank(value):
+    if numpy and isinstance(value, numpy.generic | numpy.ndarray) and not values.blank(value):
         return value.tolist()
     if isinstance(value, (*BASES, frozenset)):
         return value

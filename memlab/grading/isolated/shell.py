@@ -44,7 +44,9 @@ class LastValue(DisplayHook):
 class Shell(InteractiveShell):
     def __init__(self, accidents: Accidents, announce: Announce, note: Callable[[str], None]) -> None:
         config = Config(HistoryManager={"enabled": False})
-        super().__init__(config=config, display_pub_class=Printer, displayhook_class=LastValue, colors="nocolor")
+        super().__init__(
+            config=config, display_pub_class=Printer, displayhook_class=LastValue, colors="nocolor"
+        )
         self._accidents, self._announce, self._note = accidents, announce, note
         self._cell, self._place = 0, ""  # the place is that of the running statement
         self._waiting: list[Statement] = []

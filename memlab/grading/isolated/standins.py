@@ -13,7 +13,7 @@ from functools import cache
 from inspect import Parameter
 from typing import Any
 
-from memlab.grading import copies
+from memlab.grading.isolated import values
 
 Ask = Callable[..., Any]  # performs an operation, by its name, on the original of a stand-in
 BASES = (dict, list, set, tuple, str, int, float)
@@ -89,7 +89,7 @@ def _function(ask: Ask, name: str, doc: str | None, returns: object, *parts: Any
     function.__name__ = function.__qualname__ = name
     function.__doc__ = doc
     function.__annotations__ = {
-        p.name: p.annotation for p in parameters if p.annotation in copies.CLASSES[:-1]
+        p.name: p.annotation for p in parameters if p.annotation in values.CLASSES[:-1]
     }
     vars(function)["__signature__"] = inspect.Signature(parameters, return_annotation=returns)
     return function
