@@ -17,6 +17,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from memlab._support.language import phrase
 from memlab.errors import InvalidInput, MemlabError
 from memlab.grading import report
@@ -115,7 +117,7 @@ def _run(cells: list[str], setup: Setup, files: Mapping[str, bytes], *, forgive:
                 if shutil.disk_usage(folder).free < 2**20:
                     raise MachineFailed(os.strerror(errno.ENOSPC))
             _take(state, records, reason, setup.week)
-        except (MachineFailed, OSError) as error:
+        except (MachineFailed, OSError, psutil.Error) as error:
             if not (tries := tries - 1):
                 cause = getattr(error, "strerror", None) or error
                 raise MemlabError(phrase(f"the grading machine failed: {cause}")) from error

@@ -9,7 +9,7 @@ import pytest
 from classwork import FULL, answering, command, folder_of, grade, notebook, run, solution, untouched
 
 from memlab.errors import MemlabError
-from memlab.grading.isolated import processes
+from memlab.grading.isolated import processes, sandbox
 
 RIGHT = "def applies(scope, here):\n    return scope.items() <= here.items()\n"
 NEEDING = "def applies(scope, here):\n    return {} and scope.items() <= here.items()\n"
@@ -66,6 +66,13 @@ def test_a_module_beside_the_notebook_comes_before_an_installed_one_as_in_jupyte
         "rich.py": RIGHT.encode(),
     }
     assert command("check", folder_of(tmp_path, files) / "mine.ipynb").exit_code == 0
+
+
+def test_a_system_that_cannot_fork_or_confine_gives_the_same_points(monkeypatch):
+    monkeypatch.setattr(processes, "FORKING", False)
+    monkeypatch.setattr(sandbox, "lacking", lambda: "this is not Linux")
+    graded = run(["while True: pass", "import os\nos._exit(3)", *solution()], timeout=0.5)
+    assert (graded.points, len(graded.notes)) == (FULL, 2)
 
 
 def test_a_projects_displays_are_kept_as_text():

@@ -98,6 +98,12 @@ def test_nothing_that_a_notebook_started_outlives_it():
         assert not psutil.pid_exists(pid)
 
 
+def test_a_notebook_inherits_nothing_from_the_one_before():
+    run(["import builtins, os\nbuiltins.left = os.environ['LEFT'] = 'behind'\nopen('left', 'w')"])
+    seen = "import builtins, os\nwhy_offer = str([hasattr(builtins, 'left'), 'LEFT' in os.environ, os.listdir()])"
+    assert run([seen]).written["why_offer"] == "[False, False, []]"
+
+
 def test_the_course_inside_an_installed_package_is_left_out(tmp_path):
     folder_of(tmp_path, dict.fromkeys(["numpy/a.py", "memlab/schema.py", "memlab/material/quiz.toml"], b""))
     allowed = sandbox._without(tmp_path, tmp_path / "memlab/material")

@@ -4,10 +4,9 @@ import json
 import os
 import re
 import signal
-import subprocess
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -16,10 +15,12 @@ import psutil
 
 from memlab._support.language import phrase
 from memlab.grading.isolated import sandbox
+from memlab.grading.isolated.forking import Forked
 from memlab.grading.limits import TICK, overdue, too_slow
 
 JOB, WORK, HOME = "job.json", "notebook", "home"  # in the folder of an attempt
-GRACE = 0.5  # seconds on top of a limit, for the work of the grader itself
+FORKING = sys.platform == "linux"
+GRACE = 0.25  # seconds on top of a limit, for the work of the grader itself
 START_UP = 120  # seconds for Python to start and load the checks, on a very busy machine
 LAST_WORDS = 5  # seconds for the judge to report, once the worker is gone
 JUDGE = 500  # megabytes that the judge may need on top of a notebook's limit
@@ -43,10 +44,16 @@ def attempt(folder: Path, memory: int, go_on: Callable[[], None]) -> tuple[Recor
     records: Records = []
     with ExitStack() as stack:
         errors = stack.enter_context((folder / "errors.txt").open("w+", encoding="utf-8", errors="replace"))
-        worker = _start("worker", folder, stack, subprocess.PIPE, subprocess.PIPE, errors)
-        with worker.stdin, worker.stdout:  # the judge's copies stay open
-            judge = _start("judge", folder, stack, worker.stdout, worker.stdin, subprocess.PIPE)
-        reader = threading.Thread(target=_read, args=(judge, records), daemon=True)
+        with (
+            ExitStack() as ends
+        ):  # of the pipes: once both processes have theirs, this one needs only the log's
+            (questions, asking), (answers, answering), (log, logging) = os.pipe(), os.pipe(), os.pipe()
+            for end in (questions, asking, answers, answering, logging):
+                ends.callback(os.close, end)
+            lines = stack.enter_context(open(log, "rb"))
+            worker = _start("worker", folder, stack, [questions, answering, errors.fileno()])
+            judge = _start("judge", folder, stack, [answers, asking, logging])
+        reader = threading.Thread(target=_read, args=(lines, records), daemon=True)
         reader.start()
         reason = _watch(worker, judge, reader, records, memory, go_on)
         with suppress(psutil.TimeoutExpired):
@@ -66,25 +73,24 @@ def attempt(folder: Path, memory: int, go_on: Callable[[], None]) -> tuple[Recor
     return records, reason or phrase(f"It ended the Python process (exit code {worker.returncode}).")
 
 
-def _start(module: str, folder: Path, stack: ExitStack, *streams: Any) -> psutil.Popen:
-    process = psutil.Popen(
-        [sys.executable, "-P", "-m", f"memlab.grading.isolated.{module}", str(folder / JOB)],
-        cwd=folder / WORK,
-        env=sandbox.environment(folder / HOME),
-        start_new_session=True,
-        **dict(zip(("stdin", "stdout", "stderr"), streams, strict=True)),
-    )
+def _start(name: str, folder: Path, stack: ExitStack, streams: list[int]) -> psutil.Popen:
+    module, env = f"{__package__}.{name}", sandbox.environment(folder / HOME)
+    if FORKING:
+        process = Forked(module, folder / JOB, folder / WORK, env, streams)
+    else:
+        command = [sys.executable, "-P", "-m", module, str(folder / JOB)]
+        named = dict(zip(("stdin", "stdout", "stderr"), streams, strict=True))
+        process = psutil.Popen(command, cwd=folder / WORK, env=env, start_new_session=True, **named)
     stack.callback(_kill, process)
     return process
 
 
-def _read(judge: psutil.Popen, records: Records) -> None:
-    with judge.stderr:
-        for line in judge.stderr:
-            try:
-                records.append(dict(json.loads(line)))
-            except (ValueError, TypeError):  # Python's own words, from before the judge took over
-                records.append({"failure": line.decode(errors="replace").strip()})
+def _read(lines: Iterable[bytes], records: Records) -> None:
+    for line in lines:
+        try:
+            records.append(dict(json.loads(line)))
+        except (ValueError, TypeError):  # Python's own words, from before the judge took over
+            records.append({"failure": line.decode(errors="replace").strip()})
 
 
 def _watch(

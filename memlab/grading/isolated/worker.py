@@ -8,8 +8,6 @@ import json
 import os
 import sys
 import sysconfig
-import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -18,6 +16,7 @@ from memlab.grading.accidents import Accidents
 from memlab.grading.answers import Answers
 from memlab.grading.exercise import written
 from memlab.grading.isolated import bridge, sandbox
+from memlab.grading.isolated.forking import end_with
 from memlab.grading.isolated.shell import Announce, Shell
 
 LONGEST_ANSWER = 20_000  # characters of a written answer, or of output, that the instructor is shown
@@ -58,22 +57,12 @@ class Worker:
             raise
 
 
-def _end_with(parent: int) -> None:
-    """If the grader is killed, nobody else would stop an endless loop."""
-    while os.getppid() == parent:
-        time.sleep(1)
-    os._exit(0)
-
-
 def main(path: Path) -> None:
     job = json.loads(path.read_text("utf-8"))
     sandbox.confine(map(Path, job["writable"]), sandbox.model_folders(), job["lacks"])
-    threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
+    end_with(os.getppid())
     worker = Worker(job)
     bridge.take_over(2).close()
-    sys.modules["memlab.grading.isolated.worker"] = sys.modules[
-        "__main__"
-    ]  # the notebook is about to become __main__
     sys.path.insert(sys.path.index(sysconfig.get_path("stdlib")) + 1, "")  # the working folder, as in Jupyter
     sys.dont_write_bytecode = True
     try:
