@@ -1,5 +1,6 @@
 """From a checkout or a wheel to a student's folder."""
 
+import json
 import os
 import runpy
 import subprocess
@@ -15,6 +16,7 @@ import memlab
 import run
 from memlab.cli.lab import copy_course
 from memlab.grading.handout import write_handout
+from memlab.grading.isolated import sandbox
 
 ROOT = Path(__file__).parent.parent
 
@@ -69,6 +71,14 @@ def test_the_wheel_works_outside_the_checkout_and_holds_no_solution(tmp_path):
     for folder, inner in (("notebooks", {"data", "recordings"}), ("exercises", set())):
         copied = {path.name for path in (tmp_path / "course" / folder).iterdir()}
         assert copied == {path.name for path in (ROOT / folder).glob("*.ipynb")} | inner
+
+    keys = tmp_path / "site/memlab/material/exercises/quizzes/week05.toml"
+    cell = {"cell_type": "code", "source": f"open({str(keys)!r})"}
+    (tmp_path / "curious.ipynb").write_text(json.dumps({"cells": [cell]}), encoding="utf-8")
+    check = [*command[:3], "check", "curious.ipynb", "--week", "5"]
+    said = subprocess.run(check, cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8").stdout
+    assert "Week 5: 0 of" in said
+    assert "PermissionError" in said or sandbox.lacking()
 
     subprocess.run([*command[:3], "handout", "from-wheel"], cwd=tmp_path, env=environment, check=True)
     write_handout(tmp_path / "from-checkout")

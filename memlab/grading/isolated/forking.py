@@ -18,7 +18,7 @@ from contextlib import suppress
 from importlib import import_module
 from multiprocessing import connection
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import psutil
 
@@ -38,8 +38,9 @@ class Forked(psutil.Process):  # type: ignore[misc]
             self._line, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
             with theirs:
                 command = [sys.executable, "-P", "-m", __name__, module]
+                quiet: Any = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
                 _parents.append(
-                    subprocess.Popen(command, stdin=theirs.fileno(), env=env, start_new_session=True)
+                    subprocess.Popen(command, stdin=theirs.fileno(), env=env, start_new_session=True, **quiet)
                 )
         socket.send_fds(self._line, [json.dumps([str(job), str(cwd), env]).encode()], streams)
         self._module = module
