@@ -135,7 +135,11 @@ def _decode(path: Path) -> tuple[str, str]:
         raise InvalidInput(f"{path} is an office document or a zip. Save it as CSV or plain text.")
     encodings = WIDE if data.count(0) > len(data) / 4 else NARROW
     match = from_bytes(data, threshold=99, preemptive_behaviour=False, **encodings).best()
-    if match is None or "\0" in str(match):
+    # Excel's "CSV (Macintosh)" ends lines with CR alone, and has its accents where Windows-1252 has signs.
+    is_old_mac = (
+        match and match.encoding == "cp1252" and b"\n" not in data and re.search(rb"\r.*[\x81-\x9f]", data)
+    )
+    if match is None or "\0" in str(match) or is_old_mac:
         raise InvalidInput(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
     return data.decode(match.encoding), match.encoding
 

@@ -132,11 +132,9 @@ def grade(submission: Submission, setup: runner.Setup) -> Grade:
         flag = other_quiz(notebook.read(), cells, setup.week.questions, private=bool(setup.quiz))
         files, left = latest.beside(notebook)
         run = runner.run(cells, setup, files)
-        if name := run.lacks:
+        if obstacle := run.obstacle:
             points = sum(score.points for score in report.scores(setup.week, run.ordered))
-            raise InvalidInput(
-                phrase(f"the module {name} is missing, and without it the checks give {points:g} points")
-            )
+            raise InvalidInput(phrase(f"the grader's limits caused “{obstacle}”, and left {points:g} points"))
     except Exception as error:  # whatever one submission causes, the others are still graded
         flag = str(error) if isinstance(error, Flagged) else phrase(f"did not finish: {error}")
         paths = [file.path for file in notebooks or list(latest.files)[:5]]

@@ -48,7 +48,7 @@ class Check:
 
 
 def check(
-    task: str, *, hint: str, points: float = 1, answers: tuple[str, ...] = ()
+    task: str, *, hint: str = "", points: float = 1, answers: tuple[str, ...] = ()
 ) -> Callable[[Callable[..., object]], Check]:
     """Turn a function of the student's answer into a check. Its docstring is the claim."""
 

@@ -13,7 +13,7 @@ from memlab.errors import InvalidInput
 from memlab.grading import batch, copies, output, runner, submissions
 from memlab.grading.files import digest
 from memlab.grading.folder import EXPORT, Say, held, make_private
-from memlab.grading.gradebook import Gradebook, read_gradebook
+from memlab.grading.gradebook import Entry, Gradebook, read_gradebook, same_grade
 from memlab.grading.isolated import sandbox
 from memlab.grading.marks import FINAL, extended_marks
 from memlab.grading.quiz import QUIZ
@@ -242,6 +242,8 @@ def _fill(
 ) -> tuple[int, dict[str, list[str]]]:
     """Put the grades and the comments in the gradebook. Returns how many grades, and some notices."""
     filled = gradebook.fill(grades)
+    typed = _typed_grades(record, out / "gradebook.csv", gradebook.title)
+    record.filled = {entry.id: gradebook.grade_of(entry) for entry in gradebook.entries}
     paths = [out / EXPORT, out / "gradebook.csv"]
     has_last = gradebook.comments is not None and all(map(Path.exists, paths))
     last = [read_gradebook(path, week.number) for path in paths if has_last]
@@ -256,7 +258,23 @@ def _fill(
         "The export states no maximum grade, or 0, so these are plain points": unscaled,
         "Could not match to one row of the gradebook": filled.unmatched,
         "Replaced an earlier grade": filled.replaced,
+        f"Typed in gradebook.csv and now replaced, so give it as a {FINAL}": [
+            f"{entry.name}: {cell}"
+            for entry, cell in typed
+            if not same_grade(cell, record.filled.get(entry.id, ""))
+        ],
     }
+
+
+def _typed_grades(record: Record, path: Path, column: str) -> list[tuple[Entry, str]]:
+    """The cells of the last gradebook.csv that no longer hold the grade that memlab wrote."""
+    with suppress(InvalidInput):  # the file may be gone, or of another assignment
+        last = read_gradebook(path, record.week, column)
+        cells = [(entry, last.grade_of(entry)) for entry in last.entries if entry.id in record.filled]
+        return [
+            (entry, cell) for entry, cell in cells if cell and not same_grade(cell, record.filled[entry.id])
+        ]
+    return []
 
 
 def _list(say: Say, heading: str, items: list[str]) -> None:

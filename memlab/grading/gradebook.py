@@ -116,7 +116,7 @@ class Gradebook:
             elif grade.final and self.grade_of(entry).upper() != EXCUSED:
                 value = grade.percent * entry.maximum / 100 if entry.maximum else grade.points
                 text = f"{value:.2f}".replace(".", self.decimal)
-                if self.grade_of(entry) not in ("", text):
+                if self.grade_of(entry) and not same_grade(self.grade_of(entry), text):
                     replaced.append(f"{grade.student} (was {self.grade_of(entry)})")
                 _put(entry.cells, self.column, text)
                 count += 1
@@ -141,6 +141,14 @@ class Gradebook:
         cell = f"{words} {bracketed(text) if text else ''}".strip()
         encoding = self.sheet.encoding
         _put(entry.cells, self.comments, cell.encode(encoding, "xmlcharrefreplace").decode(encoding))
+
+
+def same_grade(one: str, other: str) -> bool:
+    """A spreadsheet saves 8.50 as 8.5, or as 8,5."""
+    try:
+        return float(one.replace(",", ".")) == float(other.replace(",", "."))
+    except ValueError:
+        return one == other
 
 
 def is_test_student(student: Student) -> bool:

@@ -17,7 +17,7 @@ from typing import Any
 from memlab._support.spreadsheet import BOM, Sheet, as_text, decimal_mark, parse_number, read_sheet
 from memlab.errors import InvalidInput
 from memlab.grading.checks import Task
-from memlab.grading.weeks import Week
+from memlab.grading.weeks import Week, load_week, week_numbers
 
 STUDENT, ADJUSTMENT, COMMENT, FINAL, ID = "student", "adjustment", "comment", "final_percent", "id"
 
@@ -52,6 +52,11 @@ class Roll:
             for spelling in (name, name.encode("cp1252", "replace").decode("cp1252")):
                 found.setdefault(plain(spelling), set()).add(label)
         return found | {"": set()}
+
+    def resembling(self, name: str) -> list[str]:
+        """The students with this name, or else with the one that it may be a misspelling of."""
+        closest = get_close_matches(plain(name), self._by_name, n=1, cutoff=0.8)
+        return self.find(name, "") or sorted(label for each in closest for label in self._by_name[each])
 
     def find(self, name: str, id: str) -> list[str]:
         """The students that a row may be for. If the row has an id, the id decides."""
@@ -131,6 +136,7 @@ def _rows(
     """Each student's cells in one file. A member's own row wins over that of her group."""
     sheet = read_sheet(path)
     start = _header(sheet, path)
+    _refuse_other_week(sheet.rows[start], week, path)
     decimal = decimal_mark(cell for row in sheet.rows for cell in row)
     shared: dict[str, dict[str, Any]] = {}
     own: dict[str, dict[str, Any]] = {}
@@ -145,8 +151,8 @@ def _rows(
             rows = shared if roll.members(name) else own
             if not found:
                 unused.append(name or f"line {line}")
-                for label in roll.find(name, ""):
-                    doubts[label].append(f"a row of marks has this name and the unknown {ID} {id}")
+                for label in roll.resembling(name):
+                    doubts[label].append(f"the row of marks for {f'{name} {id}'.strip()} fits nobody")
             elif len(found) > 1 and rows is own:
                 raise InvalidInput(f"this could be {' or '.join(found)}. Give the right name and {ID}.")
             for label in found:
@@ -154,9 +160,22 @@ def _rows(
                     raise InvalidInput(f"{label} already has marks on another line.")
                 rows[label] = values
                 doubts[label] += _split_numbers(row, sheet.rows[start], week, typed, sheet.separator)
+                if (
+                    0 < float(values.get(FINAL, 0)) <= 1 and "%" not in cells[FINAL]
+                ):  # as a spreadsheet saves 85%
+                    doubts[label].append(f"{FINAL} {cells[FINAL]} may be a share of 1")
         except InvalidInput as error:
             raise InvalidInput(f"{path}, line {line}: {error}") from error
     return {label: shared.get(label, {}) | own.get(label, {}) for label in shared | own}
+
+
+def _refuse_other_week(titles: list[str], week: Week, path: Path) -> None:
+    unknown = set(titles) - {"", *_columns(week)}
+    for number in week_numbers() if unknown and not week.by_hand.keys() & set(titles) else ():
+        if number != week.number and (theirs := load_week(number).by_hand.keys()) and theirs <= unknown:
+            raise InvalidInput(
+                f"{path} has the columns of week {number}, and not those of week {week.number}."
+            )
 
 
 def _split_numbers(row: list[str], titles: list[str], week: Week, typed: str, separator: str) -> list[str]:

@@ -34,6 +34,7 @@ class Record:
     marked: dict[str, dict[str, str]] = field(default_factory=dict)  # by key: the work that each mark is for
     older: dict[str, str] = field(default_factory=dict)  # by key: the work that counted when older work came
     comments: dict[str, list[str]] = field(default_factory=dict)  # by key: all that memlab wrote for Moodle
+    filled: dict[str, str] = field(default_factory=dict)  # by id: the grade that gradebook.csv was given
     had_marks: bool = False  # true only for a folder without record.json whose grades include marks by hand
 
     @classmethod

@@ -21,7 +21,8 @@ def note(noted: Noted, grade: Grade, week: Week, *, confirmed: bool = False) -> 
 
 def reviewed(noted: Noted, grade: Grade, week: Week) -> Grade:
     """The grade as it is, or without its marks if one of them is in doubt."""
-    old = [mark for mark, work in _marked_work(grade, week).items() if noted.get(mark, work) != work]
+    used = [m for m in _marked_work(grade, week).items() if m[0].startswith(FINAL) or not grade.by_instructor]
+    old = [mark for mark, work in used if noted.get(mark, work) != work]
     doubts = [doubt for doubt in grade.marks.doubts if doubt not in noted]
     doubts += [f"{mark} was given for earlier work" for mark in old]
     awaited = (*grade.marks.given, *grade.marks.awaited)
@@ -32,10 +33,9 @@ def reviewed(noted: Noted, grade: Grade, week: Week) -> Grade:
 def _marked_work(grade: Grade, week: Week) -> Noted:
     """A mark for a short written answer is for that text. Any other is for the whole submission."""
     marks = grade.marks
-    if marks.final_percent is not None:
-        return {f"{FINAL} {marks.final_percent:g}": grade.stamp}
+    whole = {f"{FINAL} {marks.final_percent:g}": grade.stamp} if grade.by_instructor else {}
     work = {f"{ADJUSTMENT} {marks.adjustment:g}": grade.stamp} if marks.adjustment else {}
     for task, points in marks.given.items():
         answer = digest(grade.written.get(task.name, "").split())
         work[f"{task.name} {points:g}"] = grade.stamp if week.is_project else answer
-    return work if grade.scores else {}
+    return whole | work if grade.scores else whole

@@ -55,6 +55,8 @@ class Roster:
 
     def note_marks(self, confirm: Collection[str] = ()) -> None:
         """Note which work the new marks are for. `confirm` names students or groups whose marks stand as they are."""
+        if self.marks_files[1:]:  # a mark that the second file hides may count one day
+            replace(self, marks_files=self.marks_files[:1]).note_marks()
         shown, grades = self.record.shown, self._marked()[0]
         listed = {key: label for label, key in shown.items()}
         names = {

@@ -5,10 +5,14 @@ import inspect
 from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, replace
+from traceback import walk_tb
+from types import FrameType
 from typing import Any, Literal
 
 from memlab._support.language import phrase
+from memlab.errors import InvalidInput
 from memlab.grading.answers import Answers, Namespace, describe
+from memlab.grading.borrowing import CHECKS_MODULE
 from memlab.grading.checks import INPUT, Check, Failed, Forfeit, Input, Task, show
 from memlab.grading.isolated.bridge import Broken
 from memlab.grading.limits import TooSlow, time_limit
@@ -70,6 +74,9 @@ def verdict(
         status: Status = "forfeited" if isinstance(failed, Forfeit) else "failed"
         result = replace(failure(check, failed.got), status=status, expected=failed.expected)
     except (Exception, SystemExit, TooSlow) as error:
+        *_, (frame, _) = walk_tb(error.__traceback__)
+        if type(error) in (NameError, ImportError, ModuleNotFoundError) and _is_in_a_check(frame):
+            raise InvalidInput(phrase(f"a check of {check.task} has a mistake: {describe(error)}")) from error
         answers.blame(error)
         result = failure(check, describe(error))
     except Broken:
@@ -82,6 +89,10 @@ def verdict(
         return result
     whole = phrase(f"your {', '.join(check.names)}")
     return replace(result, input="\n".join(filter(None, [seen.situation, seen.call])) or whole)
+
+
+def _is_in_a_check(frame: FrameType) -> bool:
+    return str(frame.f_globals.get("__name__")).startswith(CHECKS_MODULE)
 
 
 def _recorded(name: str, answer: Any, seen: Input) -> Any:

@@ -32,6 +32,7 @@ from memlab.grading.weeks import Week
 
 SLOW_STATEMENTS = 12  # a notebook may use the time of this many statements, besides that of the checks
 TRIES = 3  # for a run that the machine spoils
+OBSTACLE = re.compile(r"No module named '\w+'|\[Errno (1|13|-3)\] [\w ]+|the grader keeps .*")
 SHORTAGES = [  # the words of errors that are the machine's
     *map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENFILE, errno.EIO, errno.ENOMEM)),
     *("database or disk is full", "disk I/O error", "can't start new thread", "cannot open shared object"),
@@ -76,13 +77,12 @@ class Run:
         return [result for _, result in sorted(self.results.items())]
 
     @property
-    def lacks(self) -> str:
-        """A module that could not be imported, if points may have been lost for want of it."""
+    def obstacle(self) -> str:
+        """The error with which this machine or the sandbox stopped the notebook, if that may have cost points."""
         failures = [result.got for result in self.ordered]
-        if not any(re.match("NameError|ModuleNotFoundError|Nothing is named", got) for got in failures):
-            return ""
-        found = re.search(r"No module named '(\w+)'", " ".join(failures + self.notes))
-        return found[1] if found else ""
+        lost_a_name = any(got.startswith(("NameError", "Nothing is named")) for got in failures)
+        found = OBSTACLE.search("\n".join(failures + self.notes * lost_a_name))
+        return found[0] if found else ""
 
 
 def run(cells: list[str], setup: Setup, files: Mapping[str, bytes]) -> Run:
@@ -164,6 +164,8 @@ def _take(state: Run, records: list[dict[str, Any]], reason: str, week: Week) ->
     if shortage := next((words for words in SHORTAGES if words in errors), ""):
         raise MachineFailed(shortage)
     latest = {key: value for record in records for key, value in record.items()}
+    if "mistake" in latest:
+        raise InvalidInput(latest["mistake"])
     notes = [record["note"] for record in records if "note" in record]
     state.results |= {record["check"]: Result(**record["result"]) for record in records if "result" in record}
     if "written" in latest:

@@ -84,7 +84,9 @@ def _read(folder: Path, say: Say) -> tuple[Record, Rows]:
             return record, saved
         if roster.lacks_marks([]):
             return record, saved
-        grades = roster.grades()[0]
+        grades, _, unused = roster.grades()
+    if unused:
+        say(f"{folder}: in the marks, but not used: {'; '.join(unused)}.")
     for change in changes(saved, grade_rows(grades), record.shown):
         say(f"{folder}: {change}. Grade that week again to update its gradebook and its feedback.")
     for grade in grades:

@@ -131,3 +131,8 @@ def test_a_link_to_another_disk_is_written_through(tmp_path, monkeypatch):
     with drafts() as write:
         write(link, b"ana,7\r\n")
     assert (link.is_symlink(), target.read_bytes()) == (True, b"ana,7\r\n")
+
+
+def test_a_file_in_mac_roman_is_refused_and_not_misread(tmp_path):
+    with pytest.raises(InvalidInput, match="Save it as UTF-8"):
+        read_sheet(saved(tmp_path, "student,comment\rAna,Más señal\r".encode("mac_roman")))

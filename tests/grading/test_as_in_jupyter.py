@@ -25,6 +25,7 @@ WAYS = {
         "await T",
         NEEDING.format("T.done()"),
     ],
+    "task in an answer": ["import asyncio", NEEDING.format("asyncio.create_task(asyncio.sleep(0))")],
     "capture": ["%%capture out\nprint('hi')\n" + NEEDING.format("out.stdout.strip() == 'hi'")],
     "value of a magic": [
         "A = %time 1\n%env B=2\nimport os",
@@ -124,3 +125,20 @@ def test_a_package_that_this_machine_lacks_holds_the_grade_only_if_an_answer_nee
     rows = grade(folder_of(tmp_path / "in", files), tmp_path / "out").rows
     assert [rows[name]["percent"] for name in ("needs", "does not", "untouched")] == ["", "100", "0"]
     assert "not_here" in rows["needs"]["status"]
+
+
+@pytest.mark.skipif(bool(sandbox.lacking()), reason="no sandbox here")
+def test_an_answer_that_the_sandbox_stops_waits_for_the_instructor(tmp_path):
+    cells = ["import multiprocessing", *answering("applies", NEEDING.format("multiprocessing.Lock()"))]
+    row = grade(folder_of(tmp_path / "in", {"ana.ipynb": notebook(cells)}), tmp_path / "out").rows["ana"]
+    assert row["percent"] == ""
+    assert "Permission denied" in row["status"] and "33 points" in row["status"]
+
+
+def test_a_misspelt_name_in_a_check_is_not_charged_to_the_student_but_one_in_her_answer_is(tmp_path):
+    checks = (
+        b"from memlab.grading.checks import check\n@check('applies')\ndef typo(applies): applies({}, HERE)"
+    )
+    with pytest.raises(MemlabError, match="a check of applies has a mistake: NameError"):
+        run(solution(), checks=[folder_of(tmp_path, {"week05.py": checks}) / "week05.py"])
+    assert run(answering("applies", NEEDING.format("HERE"))).points == FULL | {"applies": 0}

@@ -5,6 +5,8 @@ import dataclasses
 import inspect
 import json
 import os
+import pickle
+import pprint
 import threading
 from collections import Counter, OrderedDict, defaultdict, deque, namedtuple
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +15,7 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from enum import StrEnum
 from pathlib import Path
-from types import MappingProxyType
+from types import MappingProxyType, SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -117,6 +119,36 @@ def test_a_record_of_the_librarys_is_still_one():
         {"k": 2},
         True,
     )
+
+
+def test_a_record_of_the_librarys_can_be_printed_pickled_and_made_by_its_type():
+    def answer(call):
+        return (
+            pprint.pformat(call, width=9),
+            vars(call),
+            type(call) is ToolCall,
+            pickle.loads(pickle.dumps(call)),
+        )
+
+    call = ToolCall("1", "search", {"k": 2})
+    with across(answer) as remote:
+        assert remote(call) == answer(call)
+
+
+def test_the_attributes_of_any_other_object_can_be_listed():
+    with across(SimpleNamespace(rows=[1])) as remote:
+        assert json.dumps(remote, default=vars) == '{"rows": [1]}'
+
+
+@pytest.mark.parametrize(
+    "call", [lambda: json.loads("{"), lambda: {}["a"], lambda: int("x"), lambda: os.stat("")]
+)
+def test_an_error_keeps_its_class_its_words_and_its_arguments(call):
+    with pytest.raises(Exception) as here:
+        call()
+    with across(call) as remote, pytest.raises(here.type) as there:
+        remote()
+    assert (str(there.value), there.value.args) == (str(here.value), here.value.args)
 
 
 def test_errors_are_caught_by_their_class_on_both_sides_and_come_home_as_themselves():

@@ -173,7 +173,7 @@ def test_options_hold_for_a_regrade_until_they_are_set_to_none(ana, tmp_path):
         ("Noa,0,75,Good,,", "0,75"),
         ("Noa,1,2,,,", "1,2"),
         ("Noa,,-1,5,,", "-1,5"),
-        ("Noa,,,,87,5", "unknown id 5"),
+        ("Noa,,,,87,5", "Noa 5 fits nobody"),
         ("Noa,1,+5,,,", ""),
         ("Noa,1.0,5,,,", ""),
         ('Noa,"1,5",,,,', ""),

@@ -107,7 +107,7 @@ def test_a_mark_for_earlier_work_waits_until_it_is_changed(name):
         graded = hand_in(SECOND)
         assert f"ana: {name} 2 was given for earlier work" in graded.said
     assert total(OUT) == [["ana", "", "pending", ""]]
-    graded.mark("ana", **{name: "1"})
+    graded.mark("ana", **{name: "1.5"})
     assert hand_in(SECOND).rows["ana"]["status"].startswith("graded")
 
 
@@ -214,3 +214,34 @@ def test_a_full_disk_gives_one_error_and_changes_no_file(released, words, room):
     assert said.splitlines()[-1].startswith("Error: Cannot write") and "Traceback" not in said
     assert run.returncode == 1 and "Wrote" not in said
     assert {path: data for path, data in everything(Path()).items() if "course" not in path.parts} == before
+
+
+def test_a_mark_that_a_second_file_hid_is_still_for_the_earlier_work():
+    hand_in(FIRST, "--marks", saved("ta.csv", "student,why_offer\nana,2\n")).mark("ana", why_offer="0")
+    hand_in(SECOND)
+    assert "why_offer 0 was given for earlier work" in hand_in(SECOND, "--marks", "none").said
+
+
+def test_so_is_one_that_a_final_percent_hid():
+    hand_in(FIRST).mark("ana", why_offer="2", final_percent="50")
+    hand_in(SECOND).mark("ana", final_percent="")
+    assert "why_offer 2 was given for earlier work" in hand_in(SECOND).said
+
+
+def test_another_weeks_marks_are_refused():
+    with pytest.raises(InvalidInput, match="columns of week 3"):
+        hand_in(FIRST, "--marks", saved("old.csv", "student,why_multiply,adjustment\nana,,-5\n"))
+
+
+@pytest.mark.parametrize(
+    ("student", "cells"), [("Jose Nunes", {"adjustment": "-10"}), ("José Núñez", {"final_percent": "0.85"})]
+)
+def test_a_misspelt_name_or_a_percent_saved_as_a_share_holds_the_grade(student, cells):
+    hand_in(SECOND, name="José Núñez.ipynb").mark(student, **cells)
+    assert total(OUT) == [["José Núñez", "", "pending", ""]]
+
+
+def test_a_grade_that_was_typed_in_the_written_gradebook_is_named_when_it_is_replaced():
+    hand_in(SECOND, "--gradebook", saved("export.csv", "Student,ID,Week 5 (1)\nAna,1,\nPau,2,\n"))
+    saved("out/gradebook.csv", "Student,ID,Week 5 (1)\nAna,1,4\nPau,2,9.5\n")
+    assert "give it as a final_percent:\n  Pau: 9.5\nWrote" in hand_in(SECOND).said

@@ -24,6 +24,7 @@ LONGEST = 2**24  # bytes in a message
 OPERATIONS = {
     "getattr": getattr,
     "setattr": setattr,
+    "vars": lambda target: dict(vars(target)),
     "copy": copy.copy,
     "deepcopy": copy.deepcopy,
     **COMPARISONS,

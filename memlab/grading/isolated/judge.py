@@ -15,6 +15,7 @@ from pathlib import Path
 from types import BuiltinMethodType, CodeType, FrameType, FunctionType, MethodType, ModuleType, TracebackType
 from typing import Any
 
+from memlab.errors import InvalidInput
 from memlab.grading.checks import shorten
 from memlab.grading.isolated import bridge, sandbox
 from memlab.grading.isolated.standins import LABELS, is_data
@@ -36,6 +37,8 @@ def guarded(operation: str, target: Any, /, *args: Any, **kwargs: Any) -> Any:
         name = str(args[0])
         allowed &= name in LABELS or not name.startswith("__" if package == "memlab" else "_")
         args = (name,)
+    if operation == "vars":
+        allowed &= package == "memlab" and not isinstance(target, type)
     if operation == "setattr":
         name, value = str(args[0]), args[1]
         allowed &= not (name.startswith("_") or isinstance(target, type)) and is_data(
@@ -89,6 +92,8 @@ def main(path: Path) -> None:
         run_checks(worker, week, job, report)
     except bridge.Broken:
         pass
+    except InvalidInput as error:
+        report(mistake=str(error))
     except Exception as error:
         report(crash=True, failure=repr(error))
     os._exit(0)

@@ -56,9 +56,10 @@ class Shell(InteractiveShell):
         builtins.input = _no_input
 
     def run_notebook(self, cells: list[str]) -> None:
-        """As in Jupyter, the cells run inside an event loop."""
+        """As in Jupyter, the cells run inside an event loop, and the answers find one when they are called."""
         asyncio.set_event_loop(loop := asyncio.new_event_loop())
         loop.run_until_complete(self._run_cells(cells))
+        asyncio._set_running_loop(loop)
 
     async def _run_cells(self, cells: list[str]) -> None:
         for self._cell, source in enumerate(cells, start=1):

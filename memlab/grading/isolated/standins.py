@@ -1,15 +1,17 @@
 """Objects that stand in for those of another process. `bridge` carries what is asked of them.
 
 A stand-in has the name of its original's class, and extends the built-in class that the original extends. So a
-student's named tuple is a tuple to a check, and `except NotFound` catches an error from the other side.
+student's named tuple is a tuple to a check, and `except NotFound` catches an error from the other side. The library's
+records and ordinary errors need no stand-in: they are made again, as what they are.
 """
 
 import inspect
 import operator
 import sys
 from collections.abc import Callable
-from dataclasses import is_dataclass
+from dataclasses import fields
 from functools import cache
+from importlib import import_module
 from inspect import Parameter
 from typing import Any
 
@@ -38,7 +40,9 @@ def description(kind: Any) -> list[Any]:
 def content(value: Any) -> object:
     """What a stand-in is made with: the data that cannot change, an error's words or a function's signature."""
     if isinstance(value, BaseException):
-        return str(value)
+        return str(value), value.args, bool(vars(value).keys() - {"__notes__"})
+    if _is_record(type(value)) and not isinstance(value, tuple):
+        return tuple(getattr(value, field.name) for field in fields(value))
     if inspect.isfunction(value):
         signature = inspect.signature(value, follow_wrapped=inspect.isfunction(inspect.unwrap(value)))
         parameters = [(p.name, int(p.kind), p.default, p.annotation) for p in signature.parameters.values()]
@@ -47,6 +51,17 @@ def content(value: Any) -> object:
         return "".join(value)  # str() of an enum's member is its name
     bases: Any = [base for base in (tuple, int, float) if isinstance(value, base)]
     return bases[0](value) if bases else None
+
+
+def _is_record(kind: Any) -> bool:
+    """Whether this is a named tuple or a frozen dataclass of the library's."""
+    is_frozen = getattr(vars(kind).get("__dataclass_params__"), "frozen", False)
+    is_named = issubclass(kind, tuple) and "_fields" in vars(kind)
+    return _is_librarys(kind.__module__) and (is_frozen or is_named)
+
+
+def _is_librarys(module: str) -> bool:
+    return module.startswith("memlab.") and module.split(".")[1] not in ("grading", "__main__")
 
 
 def _method(kind: type, name: str) -> Any:
@@ -58,19 +73,23 @@ def stand_in(ask: Ask, description: list[Any], content: Any) -> Any:
     if ancestors[0] == ["builtins", "function"]:
         return _function(ask, *content)
     known = [kind for module, name in ancestors if (kind := _on_both_sides(module, name))]
+    is_known = [known[0].__module__, known[0].__name__] == ancestors[0]
+    if is_known and _is_record(known[0]):
+        return _record(known[0], content)
     members = {name: _forwarded(ask, name) for name in methods if name in OF_ANY_OBJECT + OF_NO_DATA}
     members |= {"__module__": ancestors[0][0], "__getattr__": _forwarded(ask, "getattr")}
     if BaseException in known:
-        return _error(ancestors[0][1], known, members, str(content))
+        return _error(ancestors[0][1], known, members, content, is_known=is_known)
     base: type = next((kind for kind in known if kind in BASES), object)
     if base is object and "__eq__" in members:
         members.setdefault("__hash__", None)
     if known[0] is type or known[0].__module__.startswith("memlab."):  # for isinstance, and for dataclasses
         members |= {"__class__": property(lambda self: known[0])}
-        members |= {"__dataclass_fields__": known[0].__dataclass_fields__} if is_dataclass(known[0]) else {}
+        members |= {name: each for name, each in vars(known[0]).items() if name.startswith("__dataclass_")}
     members |= {"__setattr__": _forwarded(ask, "setattr")}
     if base is object:  # a copy is made where the original is
         members |= {
+            "__dict__": property(_forwarded(ask, "vars")),
             "__copy__": _forwarded(ask, "copy"),
             "__deepcopy__": lambda self, _: ask("deepcopy", self),
         }
@@ -95,23 +114,34 @@ def _function(ask: Ask, name: str, doc: str | None, returns: object, *parts: Any
     return function
 
 
-def _error(name: str, known: list[type], members: dict[str, Any], words: str) -> BaseException:
+def _record(kind: Any, content: tuple[Any, ...]) -> Any:
+    if issubclass(kind, tuple):
+        return tuple.__new__(kind, content)
+    record = object.__new__(kind)
+    for field, value in zip(fields(kind), content, strict=True):
+        object.__setattr__(record, field.name, value)
+    return record
+
+
+def _error(name: str, known: list[Any], members: dict[str, Any], content: Any, *, is_known: bool) -> Any:
     """Whatever the other side raises, it cannot pass for Ctrl-C."""
+    words, args, has_attributes = content
     bases = [kind for kind in known if issubclass(kind, Exception | SystemExit)] or [Exception]
     bases = [kind for kind in bases if not issubclass(kind, BaseExceptionGroup | SyntaxError)]
-    kind: Any = type(name, tuple(bases), members | {"__str__": lambda self: words})
-    error: BaseException = kind.__new__(kind)
-    error.args = (words,)
+    is_ordinary = is_known and bases[0] is known[0] and args in [(), (words,)] and not has_attributes
+    kind: Any = bases[0] if is_ordinary else type(name, tuple(bases), members | {"__str__": lambda _: words})
+    error = kind.__new__(kind)
+    error.args = args
     return error
 
 
 def _on_both_sides(module: str, name: str) -> type | None:
-    """A class of Python's or of the library's. Nothing is imported to find it, and the grader's own stay unknown."""
-    shared = module == "builtins" or (
-        module.startswith("memlab.") and not module.startswith("memlab.grading")
-    )
-    found = vars(sys.modules[module]).get(name) if shared and module in sys.modules else None
-    return found if isinstance(found, type) else None
+    """A built-in class, one of the library's, or an error of a standard module that is in use here."""
+    found = getattr(import_module(module) if _is_librarys(module) else sys.modules.get(module), name, None)
+    if not isinstance(found, type):
+        return None
+    is_standard = module.partition(".")[0] in sys.stdlib_module_names and issubclass(found, Exception)
+    return found if module == "builtins" or is_standard or _is_librarys(module) else None
 
 
 def _forwarded(ask: Ask, operation: str) -> Any:
