@@ -22,6 +22,7 @@ import numpy as np
 import pytest
 
 from memlab import NotFound
+from memlab.audit import WordsOnly
 from memlab.grading.checks import same
 from memlab.grading.isolated.bridge import Bridge, Broken, perform
 from memlab.llm import ToolCall
@@ -133,6 +134,12 @@ def test_a_record_of_the_librarys_can_be_printed_pickled_and_made_by_its_type():
     call = ToolCall("1", "search", {"k": 2})
     with across(answer) as remote:
         assert remote(call) == answer(call)
+
+
+def test_a_memory_can_be_put_in_a_set():
+    with WordsOnly().store as store, across(lambda *memories: len(set(memories))) as remote:
+        memory = store.user("ana").save("Knows Docker", scope={"project": "Alpha"})
+        assert remote(memory, copy.deepcopy(memory)) == 1
 
 
 def test_the_attributes_of_any_other_object_can_be_listed():

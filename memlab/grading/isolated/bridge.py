@@ -89,7 +89,8 @@ class Bridge:
                 self._send("raise", (error, tuple(getattr(error, "__notes__", ()))))
         match message:
             case ("raise", (BaseException() as raised, tuple(notes))):
-                raised.__notes__ = [note for note in notes if isinstance(note, str)]
+                if notes:
+                    raised.__notes__ = list(map(str, notes))
                 raise raised
         return message[1]
 
@@ -128,7 +129,7 @@ class Bridge:
                 self._mirrored[-number] = values.contents(self._objects[-number])
             value = self._unpack(body)
             for number in dropped:
-                self._drop(-number)
+                self._drop(abs(number))  # always an original of this side's
             return kind, value
         except Exception as error:
             self._broken = True

@@ -37,6 +37,7 @@ SETTINGS = {
     "MPLBACKEND": "agg",
     "OMP_NUM_THREADS": "1",
     "OPENBLAS_NUM_THREADS": "1",
+    "PIP_NO_INDEX": "1",
     "PYTHONBREAKPOINT": "0",
     "PYTHONHASHSEED": "0",  # the same order of sets, so the same grade, on every run
     "PYTHONUTF8": "1",

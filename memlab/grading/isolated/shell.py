@@ -7,6 +7,7 @@ import ast
 import asyncio
 import builtins
 import re
+import subprocess
 import sys
 from collections.abc import Callable
 from typing import Any, NoReturn
@@ -24,7 +25,7 @@ from memlab.grading.notebook import unreadable_cell
 from memlab.grading.shown import as_text
 
 INSTALLERS = ("pip", "uv", "conda", "mamba", "micromamba")
-INSTALLING = re.compile(rf"\b({'|'.join(INSTALLERS)}|apt|apt-get)3?\s[^;&|]*install\b")
+INSTALLING = re.compile(rf"[^;&|]*\b({'|'.join(INSTALLERS)}|apt|apt-get)3?\s[^;&|]*install\b[^;&|]*")
 Announce = Callable[
     [str, bool], bool
 ]  # takes a statement's place and whether it imports, and says whether to run it
@@ -122,8 +123,8 @@ class Shell(InteractiveShell):
         self.user_ns[GRADING] = True
 
     def system(self, cmd: str) -> None:
-        if not INSTALLING.search(cmd):
-            self.system_raw(self.var_expand(cmd, depth=1).replace("{", "{{").replace("}", "}}"))
+        command = INSTALLING.sub("echo ", self.var_expand(cmd, depth=1))
+        subprocess.call(command, shell=True)
 
     def enable_gui(self, gui: Any = None) -> None:
         """%matplotlib asks for this."""

@@ -20,9 +20,9 @@ from memlab.grading.isolated import values
 Ask = Callable[..., Any]  # performs an operation, by its name, on the original of a stand-in
 BASES = (dict, list, set, tuple, str, int, float)
 COMPARISONS = {f"__{name}__": getattr(operator, name) for name in ("eq", "ne", "lt", "le", "gt", "ge")}
-OF_ANY_OBJECT = ("__call__", "__repr__", "__str__", "__missing__", "__setitem__", "__delitem__")
+OF_ANY_OBJECT = ("__call__", "__repr__", "__str__", "__hash__", "__missing__", "__setitem__", "__delitem__")
 OF_NO_DATA = (  # a stand-in for data has the contents, and does these by itself
-    *("__bool__", "__float__", "__int__", "__hash__", "__len__", "__getitem__", "__iter__", "__next__"),
+    *("__bool__", "__float__", "__int__", "__len__", "__getitem__", "__iter__", "__next__"),
     *("__enter__", "__exit__", "__instancecheck__", *COMPARISONS),
 )
 LABELS = ("__name__", "__qualname__", "__doc__")  # the only attributes with two underscores that can be read
