@@ -16,7 +16,11 @@ NEEDING = "def applies(scope, here):\n    return {} and scope.items() <= here.it
 HEAD, BODY = RIGHT.splitlines(keepends=True)
 WAYS = {
     "append": [f"%%writefile m.py\n{HEAD}", f"%%writefile -a m.py\n{BODY}", "from m import applies"],
-    "package": ["!pip install -q not_here && mkdir pkg", f"%%writefile pkg/helper.py\n{RIGHT}", "from pkg.helper import applies"],
+    "package": [
+        "!pip install -q not_here && mkdir pkg",
+        f"%%writefile pkg/helper.py\n{RIGHT}",
+        "from pkg.helper import applies",
+    ],
     "folder": ["%mkdir work", "%cd work", f"%%writefile m.py\n{RIGHT}", "from m import applies"],
     "run": [f"%%writefile m.py\n{RIGHT}", "%run m.py"],
     "await": ["import asyncio\nA = await asyncio.sleep(0, 1)", NEEDING.format("A == 1")],
