@@ -7,9 +7,12 @@ import ast
 import asyncio
 import builtins
 import re
+import shlex
 import subprocess
 import sys
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any, NoReturn
 
 from IPython.core.displayhook import DisplayHook
@@ -54,6 +57,7 @@ class Shell(InteractiveShell):
         self._error: BaseException | None = None
         for name in INSTALLERS:  # grading installs nothing
             self.register_magic_function(lambda line: None, magic_name=name)
+        self.register_magic_function(_with_folders(self.find_cell_magic("writefile")), "cell", "writefile")
         builtins.input = _no_input
 
     def run_notebook(self, cells: list[str]) -> None:
@@ -131,6 +135,17 @@ class Shell(InteractiveShell):
 
     def ask_exit(self) -> NoReturn:
         raise SystemExit
+
+
+def _with_folders(writefile: Callable[[str, str], None]) -> Callable[[str, str], None]:
+    """A student makes the folder of `%%writefile pkg/helper.py` by hand, and her notebook does not bring it."""
+
+    def magic(line: str, cell: str) -> None:
+        with suppress(OSError, ValueError, IndexError):  # IPython says what is wrong with such a line
+            Path(shlex.split(line)[-1]).parent.mkdir(parents=True, exist_ok=True)
+        writefile(line, cell)
+
+    return magic
 
 
 def _no_input(prompt: object = "") -> NoReturn:
