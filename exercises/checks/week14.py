@@ -7,7 +7,8 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from memlab import ModelError, Policy, Store, Tools
+import memlab
+from memlab import ModelError, Policy, Refused, Store, Tools
 from memlab.grading.checks import Check, Forfeit, Task, check, expect, given, raises, require, show
 from memlab.grading.weeks import visible
 
@@ -371,7 +372,8 @@ def own_rule(w):
     require(alike, "a refused example with the tool and the argument names of the action", (name, arguments))
     chat.say("Please go ahead", [(name, arguments)], "I cannot.")
     [result] = chat.results
-    require(result.get("kind") == "Refused", "the result of a tool that raised Refused", result)
+    raised = getattr(memlab, result.get("kind", "MemlabError"), Refused)  # her own class may extend Refused
+    require(issubclass(raised, Refused), "the result of a tool that raised Refused", result)
     expect(chat.agent.question(), "", "question()")
     chat.confirm("yes")
     expect(w.done, [], "the calls of perform")

@@ -32,14 +32,16 @@ class Answers:
         return borrowing.Watch([self._namespace[name] for name in names], allow)
 
     def blame(self, error: BaseException) -> None:
-        """Add to an error the student's line that raised it."""
-        lines = [
-            linecache.getline(frame.f_code.co_filename, number).strip()
-            for frame, number in walk_tb(error.__traceback__)
-            if frame.f_globals is self._namespace and number
-        ]
-        if lines and lines[-1] and not hasattr(error, "__notes__"):
-            error.add_note(phrase(f"at: {shorten(lines[-1])}"))
+        """Add to an error the student's line that raised it, or the name of her unfinished function."""
+        steps = [step for step in walk_tb(error.__traceback__) if step[0].f_globals is self._namespace]
+        if not steps or hasattr(error, "__notes__"):
+            return
+        code, number = steps[-1][0].f_code, steps[-1][1]
+        if isinstance(error, NotImplementedError) and code.co_name != "<module>":
+            function = code.co_qualname
+            error.add_note(phrase(f"{function} still has the line `raise NotImplementedError`."))
+        elif line := linecache.getline(code.co_filename, number or 0).strip():
+            error.add_note(phrase(f"at: {shorten(line)}"))
 
 
 def describe(error: BaseException) -> str:

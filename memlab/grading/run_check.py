@@ -68,8 +68,9 @@ def verdict(
             watch.start()
             afterwards.callback(watch.stop)
             check.test(*(_recorded(name, answers.get(name), seen) for name in check.names))
-    except NotImplementedError:
-        result = blank
+    except NotImplementedError as error:
+        answers.blame(error)
+        result = replace(blank, got="".join(getattr(error, "__notes__", ())))
     except Failed as failed:
         status: Status = "forfeited" if isinstance(failed, Forfeit) else "failed"
         result = replace(failure(check, failed.got), status=status, expected=failed.expected)

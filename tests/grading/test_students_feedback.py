@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from classwork import WEEK, answering, command, folder_of, notebook, solution, untouched
+from classwork import WEEK, answering, command, folder_of, notebook, run, solution, untouched
 
 from memlab import InvalidInput, NotFound
 from memlab.grading import Exercise
@@ -40,6 +40,18 @@ def test_a_failure_shows_the_input_both_values_a_hint_and_how_to_get_another(cap
 def test_passing_says_how_many_points_are_not_confirmed(capsys):
     exercise("def applies(scope, here): return scope.items() <= here.items()").check("applies")
     assert "cannot confirm 2 more points" in capsys.readouterr().out
+
+
+def test_an_answer_that_needs_unfinished_code_names_it(capsys):
+    unfinished = "class Rules:\n    def fits(self):\n        raise NotImplementedError"
+    answer = "def applies(scope, here):\n    return Rules().fits()"
+    exercise(f"{unfinished}\n{answer}").check("applies")
+    said = "Rules.fits still has the line `raise NotImplementedError`."
+    assert said in capsys.readouterr().out
+    graded = run([*solution(), unfinished, answer]).ordered
+    assert {(result.status, result.got) for result in graded if result.task == "applies"} == {
+        ("not attempted", said)
+    }
 
 
 def test_a_misspelt_task_lists_the_real_ones():
