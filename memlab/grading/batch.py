@@ -150,7 +150,7 @@ def grade(submission: Submission, setup: runner.Setup) -> Grade:
 
 
 def _exercise(submission: Submission, notebooks: list[File], week: int) -> tuple[File, list[str]]:
-    """The one notebook to grade, and its code. A lesson or a demo that came with it is ignored."""
+    """The one notebook to grade, and its code. A lesson, a demo or another week that came with it is ignored."""
     if not notebooks:
         raise Flagged(f"no notebook: {_instead(submission)}")
     try:
@@ -160,6 +160,7 @@ def _exercise(submission: Submission, notebooks: list[File], week: int) -> tuple
         raise Flagged(several if len(notebooks) > 1 else f"corrupt: {error}") from error
     weeks = {notebook: week_of(cells, likely=week) for notebook, cells in code.items()}
     exercises = [notebook for notebook, number in weeks.items() if number is not None]
+    exercises = [notebook for notebook in exercises if weeks[notebook] == week] or exercises
     if len(exercises) > 1:
         raise Flagged(f"several notebooks: {len(exercises)} were handed in")
     if not exercises:

@@ -70,13 +70,24 @@ def digest(value: object) -> str:
 
 
 def in_folder(folder: Path, without: Path) -> list[File]:
-    """Every file under a folder, except the results that an earlier run wrote in `without`."""
+    """Every file under a folder, except the results that an earlier run wrote in `without`.
+
+    A link may lead to the instructor's files, so none is followed. One that is named as a notebook is flagged later.
+    """
     out = without.resolve()
     skipped = [out / name for name in RESULTS] if folder.resolve().is_relative_to(out) else [out]
-    everything = sorted(folder.rglob("*"))
-    paths = [path for path in everything if not any(map(path.resolve().is_relative_to, skipped))]
-    files = [File.on_disk(path, path.relative_to(folder).as_posix()) for path in paths if path.is_file()]
+    files = []
+    for path in sorted(folder.rglob("*")):
+        name = path.relative_to(folder).as_posix()
+        if path.is_symlink():
+            files += [File(_tidy(name), 0, _no_link)] if path.suffix == ".ipynb" else []
+        elif path.is_file() and not any(map(path.resolve().is_relative_to, skipped)):
+            files.append(File.on_disk(path, name))
     return [file for file in files if not _clutter(file.path)]
+
+
+def _no_link() -> bytes:
+    raise ValueError(phrase("it is a link to another file"))
 
 
 def in_zip(source: Path | bytes) -> list[File]:

@@ -47,6 +47,8 @@ def files_beside(path: Path, cells: list[str]) -> dict[str, bytes]:
     folder, code = path.resolve().parent, "\n".join(cells)
     named = [each for each in folder.glob("[!.]*") if re.search(rf"\b{re.escape(each.name)}\b", code)]
     inside = [file for each in named if each.name != "memlab" for file in each.rglob("*")]
-    files = [file for file in (*folder.glob("*.py"), *named, *inside) if file.is_file()]
+    files = [
+        file for file in (*folder.glob("*.py"), *named, *inside) if file.is_file() and not file.is_symlink()
+    ]
     small = [file for file in files if file != path.resolve() and file.stat().st_size <= LARGEST_FILE]
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in small}

@@ -32,7 +32,7 @@ from memlab.grading.weeks import Week
 
 SLOW_STATEMENTS = 12  # a notebook may use the time of this many statements, besides that of the checks
 TRIES = 3  # for a run that the machine spoils
-OBSTACLE = re.compile(r"No module named '\w+'|\[Errno (1|13|-3)\] [\w ]+|the grader keeps .*")
+OBSTACLE = re.compile(r"No module named '\w+'|\[Errno (1|2|13|-3)\] [\w ]+(: '.*?')?|the grader keeps .*")
 SHORTAGES = [  # the words of errors that are the machine's
     *map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENFILE, errno.EIO, errno.ENOMEM)),
     *("database or disk is full", "disk I/O error", "can't start new thread", "cannot open shared object"),
@@ -78,7 +78,7 @@ class Run:
 
     @property
     def obstacle(self) -> str:
-        """The error with which this machine or the sandbox stopped the notebook, if that may have cost points."""
+        """An error that shows what the notebook lacks here, such as a file, if that may have cost points."""
         failures = [result.got for result in self.ordered]
         lost_a_name = any(got.startswith(("NameError", "Nothing is named")) for got in failures)
         found = OBSTACLE.search("\n".join(failures + self.notes * lost_a_name))
@@ -114,14 +114,21 @@ def _run(cells: list[str], setup: Setup, files: Mapping[str, bytes], *, forgive:
                 folder = Path(name).resolve()
                 _furnish(folder, files, _job(cells, setup, state) | {"forgive": forgive})
                 records, reason = processes.attempt(folder, setup.memory, go_on)
-                if shutil.disk_usage(folder).free < 2**20:
-                    raise MachineFailed(os.strerror(errno.ENOSPC))
+                _require_room(folder)
             _take(state, records, reason, setup.week)
         except (MachineFailed, OSError, psutil.Error) as error:
             if not (tries := tries - 1):
                 cause = getattr(error, "strerror", None) or error
                 raise MemlabError(phrase(f"the grading machine failed: {cause}")) from error
     return state
+
+
+def _require_room(folder: Path) -> None:
+    """A write that fails does not always say why. So see whether the notebook's largest file could have grown."""
+    if shutil.disk_usage(folder).free < 2**20:
+        raise MachineFailed(os.strerror(errno.ENOSPC))
+    with tempfile.TemporaryFile(dir=folder) as probe:
+        probe.truncate(1 + max(path.lstat().st_size for path in folder.rglob("*")))
 
 
 def _job(cells: list[str], setup: Setup, state: Run) -> dict[str, Any]:
@@ -153,6 +160,7 @@ def _furnish(folder: Path, files: Mapping[str, bytes], job: dict[str, Any]) -> N
         try:
             (work / name).parent.mkdir(parents=True, exist_ok=True)
             (work / name).write_bytes(content)
+            (work / name).chmod(0o700)  # the sandbox lets no `chmod +x` take effect
         except OSError as error:
             if error.strerror in SHORTAGES:  # any other is about a name that this system cannot store
                 raise

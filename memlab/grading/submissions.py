@@ -79,8 +79,11 @@ class Submission:
     def beside(self, notebook: File) -> tuple[dict[str, bytes], list[str]]:
         """The files that the notebook may open, by path, and the paths of those that there is no room for."""
         home, room = self.files[notebook].parent, LARGEST_FILE
-        taken, left = {}, []
-        for file in sorted(self.files, key=lambda file: (file.suffix != ".py", file.size)):
+        taken, left, paths = {}, [], set(self.files.values())
+        whole = [
+            file for file, path in self.files.items() if paths.isdisjoint(path.parents)
+        ]  # data stays zipped
+        for file in sorted(whole, key=lambda file: (file.suffix != ".py", file.size)):
             if file != notebook and self.files[file].is_relative_to(home):
                 path, room = str(self.files[file].relative_to(home)), room - file.size
                 if room < 0:
@@ -143,12 +146,14 @@ def _unwrapped(files: list[File], *, zipped: bool) -> list[File]:
 
 
 def _opened(file: File) -> Iterator[File]:
-    """A student's own zip counts as a folder. A zip that is refused stays closed, and is flagged later."""
+    """A student's own zip counts as a folder. Without a notebook it is also a file: data, or a mistake to flag."""
     try:
         inner = in_zip(file.read()) if file.suffix == ".zip" else []
     except InvalidInput:
         inner = []
-    yield from [replace(entry, path=file.path / entry.path) for entry in inner] or [file]
+    yield from (replace(entry, path=file.path / entry.path) for entry in inner)
+    if not any(entry.suffix == ".ipynb" or _renamed_notebook(entry) for entry in inner):
+        yield file
 
 
 def owner_of(path: PurePosixPath) -> tuple[Student, PurePosixPath]:

@@ -3,10 +3,11 @@
 import errno
 import os
 import signal
+import subprocess
 import sys
 
 import pytest
-from classwork import FULL, answering, command, folder_of, grade, notebook, run, solution, untouched
+from classwork import FULL, answering, command, folder_of, grade, notebook, run, solution, untouched, zip_of
 
 from memlab.errors import MemlabError
 from memlab.grading.isolated import processes, sandbox
@@ -50,6 +51,20 @@ WAYS = {
     "builtin's name for data": [NEEDING.format("max == 5"), "max = 5"],
     "loop over functions": ["f = min\nfor f in [max]: pass", NEEDING.format("f(1, 2) == 2")],
     "import inside the answer": [RIGHT.replace("    return", "    import colorsys\n    return")],
+    "touch": [
+        "from pathlib import Path\nPath('a').touch()\nPath('a').touch()\n!touch b",
+        NEEDING.format("Path('a').exists() and Path('b').exists()"),
+    ],
+    "copy with dates": [
+        "import shutil\nshutil.copytree('data', 'b')",
+        NEEDING.format("open('b/yes.txt').read()"),
+    ],
+    "kernel's magics": ["A = 1\n%store A\ndel A\n%store -r A\n%autosave 0", NEEDING.format("A")],
+    "context": [
+        "import decimal\ndecimal.getcontext().prec = 3",
+        NEEDING.format("decimal.getcontext().prec == 3"),
+    ],
+    "script": ["A = !./yes.sh", NEEDING.format("A == ['yes']")],
     "data file": [NEEDING.format("open('data/yes.txt').read() == 'yes'")],
 }
 SCRATCH = "set = len = any = all = max = min = sorted = dict = list = isinstance = json = {1}"
@@ -59,8 +74,57 @@ posix = pytest.mark.skipif(sys.platform == "win32", reason="uses a Unix shell or
 @posix
 @pytest.mark.parametrize("cells", WAYS.values(), ids=WAYS)
 def test_what_works_in_jupyter_works_in_the_grader(cells):
-    graded = run([*answering("applies", ""), *cells], {"data/yes.txt": b"yes"}, timeout=30)
+    files = {"data/yes.txt": b"yes", "yes.sh": b"#!/bin/sh\necho yes"}
+    graded = run([*answering("applies", ""), *cells], files, timeout=30)
     assert (graded.points, graded.notes) == (FULL, [])
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["print(typo)\nA = []"],
+        ["raise SystemExit('old attempt below')\ndef applies(scope, here): return True"],
+        ["1 / 0\ndel A"],
+        ["A += later", "later = [2]"],
+    ],
+)
+def test_code_that_jupyter_never_reaches_costs_nothing(cells):
+    assert run(["A = [1]", *answering("applies", NEEDING.format("A == [1]")), *cells]).points == FULL
+
+
+def test_a_zip_of_data_stays_a_zip_and_a_file_that_did_not_come_holds_the_grade(tmp_path):
+    reading = [
+        "import zipfile",
+        *answering("applies", NEEDING.format("zipfile.ZipFile('data.zip').read('a')")),
+    ]
+    files = {
+        "ana/mine.ipynb": notebook(reading),
+        "ana/data.zip": zip_of({"a": b"yes"}),
+        "iker/mine.ipynb": notebook(reading),
+    }
+    rows = grade(folder_of(tmp_path / "in", files), tmp_path / "out").rows
+    assert (rows["ana"]["percent"], rows["iker"]["percent"]) == ("100", "")
+    assert "No such file or directory: 'data.zip'" in rows["iker"]["status"]
+
+
+def test_an_earlier_weeks_exercise_may_come_along(tmp_path):
+    files = {"ana/a.ipynb": notebook(solution(4)), "ana/b.ipynb": notebook(solution())}
+    row = grade(folder_of(tmp_path / "in", files), tmp_path / "out").rows["ana"]
+    assert (row["file"], row["percent"]) == ("ana/b.ipynb", "100")
+
+
+@posix
+def test_a_write_that_a_limit_cut_short_without_a_word_gives_no_grade(tmp_path):
+    cells = [
+        "!head -c 900000 /dev/zero > big",
+        *answering("applies", NEEDING.format("len(open('big').read()) == 900000")),
+    ]
+    source = folder_of(tmp_path / "in", {"ana.ipynb": notebook(cells)})
+    words = [sys.executable, "-m", "memlab", "grade", source, "--week", "5", "--out", tmp_path / "out"]
+    done = subprocess.run(
+        ["sh", "-c", 'ulimit -f 800; exec "$@"', "sh", *words], capture_output=True, encoding="utf-8"
+    )
+    assert "ana: did not finish: the grading machine failed: File too large" in done.stdout
 
 
 @pytest.mark.parametrize("week", [4, 5])

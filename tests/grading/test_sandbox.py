@@ -8,10 +8,11 @@ import sys
 
 import psutil
 import pytest
-from classwork import FULL, folder_of, grade, notebook, run, solution, untouched
+from classwork import FULL, WEEK, folder_of, grade, notebook, run, solution, untouched
 
 from memlab._support.material import material
 from memlab.grading.isolated import sandbox
+from memlab.grading.weeks import load_week
 
 confined = pytest.mark.skipif(
     bool(sandbox.lacking()) and "sandbox" not in os.environ.get("MEMLAB_REQUIRE", ""),
@@ -46,6 +47,20 @@ def test_a_notebook_reads_no_solution_key_or_file_of_the_instructor(tmp_path):
     assert those_that_work([*attempts, allowed]) == [allowed]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="a link needs special rights there")
+def test_a_link_among_the_submissions_is_not_followed(tmp_path):
+    own = folder_of(tmp_path / "own", {"secret.txt": b"Tulipan", "solved.ipynb": notebook(solution())})
+    [written] = load_week(WEEK).by_hand
+    cells = [*untouched(), f"{written} = open('notes.txt').read()"]
+    source = folder_of(tmp_path / "in", {"ana/mine.ipynb": notebook(cells)})
+    (source / "ana/notes.txt").symlink_to(own / "secret.txt")
+    (source / "iker.ipynb").symlink_to(own / "solved.ipynb")
+    graded = grade(source, tmp_path / "out")
+    assert graded.rows["iker"]["status"] == "corrupt: cannot be read: it is a link to another file"
+    assert graded.rows["ana"]["percent"] == "0"
+    assert not [path for path in graded.out.rglob("*.*") if b"Tulipan" in path.read_bytes()]
+
+
 @confined
 def test_a_notebook_changes_nothing_outside_its_folder(tmp_path):
     (kept := tmp_path / "grades.csv").write_text("ana,50", encoding="utf-8")
@@ -58,6 +73,7 @@ def test_a_notebook_changes_nothing_outside_its_folder(tmp_path):
         f"os.rename({name}, 'x')",
     ]
     attempts += [f"open({name} + '.new', 'w')", "open('../log.jsonl', 'a')", f"os.symlink({name}, 'link')"]
+    attempts += [f"os.utime({name})"]
     harmless = [f"os.chmod({name}, 0o777)", f"os.utime({name}, (0, 0))"]
     own = ["os.mkdir('a'); open('a/b', 'w'); shutil.copy2('a/b', 'c')", "import tempfile; tempfile.mkstemp()"]
     assert those_that_work(attempts + harmless + own) == harmless + own

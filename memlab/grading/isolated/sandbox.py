@@ -29,7 +29,7 @@ REFUSED = """
 """
 # These report success and do nothing, because harmless calls such as shutil.copy make them.
 IGNORED = """
-    chmod fchmod fchmodat fchmodat2  chown fchown fchownat lchown  futimesat utime utimensat utimes
+    chmod fchmod fchmodat fchmodat2  chown fchown fchownat lchown  futimesat utime utimes
     setxattr fsetxattr lsetxattr setxattrat  removexattr fremovexattr lremovexattr removexattrat
 """
 SETTINGS = {
@@ -146,6 +146,11 @@ def _limit_calls() -> None:
         for name in names.split():
             if (number := pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name)) >= 0:  # known here
                 calls.add_rule(action, number)
+    # `Path.touch` takes success to mean that the file is there, so dating a path "now" has to fail.
+    no_path, now = Arg(1, pyseccomp.EQ, 0), Arg(2, pyseccomp.EQ, 0)
+    calls.add_rule(refuse, "utimensat", Arg(1, pyseccomp.NE, 0), now)
+    calls.add_rule(ERRNO(0), "utimensat", no_path, now)
+    calls.add_rule(ERRNO(0), "utimensat", Arg(2, pyseccomp.NE, 0))
     # asyncio needs a pair of stream sockets. A pair for datagrams could send to other programs.
     calls.add_rule(refuse, "socketpair", Arg(1, pyseccomp.MASKED_EQ, socket.SOCK_DGRAM, socket.SOCK_DGRAM))
     calls.add_rule(refuse, "prlimit64", Arg(0, pyseccomp.NE, 0))  # the limits of another process

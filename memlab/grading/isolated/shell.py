@@ -1,6 +1,7 @@
 """Runs a notebook's cells in IPython, as Jupyter does, but one top-level statement at a time.
 
 So an `input()` or an endless loop costs nothing else in its cell.
+When accidents are not forgiven, an error ends its cell.
 """
 
 import ast
@@ -12,12 +13,15 @@ import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import copy_context
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ipykernel.zmqshell import KernelMagics
 from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
+from IPython.extensions.storemagic import StoreMagics
 from traitlets.config import Config
 
 from memlab._support.language import phrase
@@ -58,12 +62,16 @@ class Shell(InteractiveShell):
         for name in INSTALLERS:  # grading installs nothing
             self.register_magic_function(lambda line: None, magic_name=name)
         self.register_magic_function(_with_folders(self.find_cell_magic("writefile")), "cell", "writefile")
+        self.register_magics(KernelMagics, StoreMagics)  # Jupyter adds these to IPython's own
         builtins.input = _no_input
 
     def run_notebook(self, cells: list[str]) -> None:
         """As in Jupyter, the cells run inside an event loop, and the answers find one when they are called."""
         asyncio.set_event_loop(loop := asyncio.new_event_loop())
-        loop.run_until_complete(self._run_cells(cells))
+        context = copy_context()
+        loop.run_until_complete(loop.create_task(self._run_cells(cells), context=context))
+        for variable, value in context.items():  # such as the precision of `decimal`
+            variable.set(value)
         asyncio._set_running_loop(loop)
 
     async def _run_cells(self, cells: list[str]) -> None:
@@ -93,20 +101,26 @@ class Shell(InteractiveShell):
     ) -> Any:
         if self._place:  # a magic such as %%capture is running the rest of its cell
             return await super().run_ast_nodes(nodelist, cell_name, interactivity, compiler, result)
-        cell = self._cell
+        cell, accidents = self._cell, self._accidents
         for node in nodelist:
             how = (cell_name, interactivity if node is nodelist[-1] else "none", compiler)
             statement = (phrase(f"Code cell {cell}, line {node.lineno}"), node, how)
-            if not self._accidents.would_wipe(node) and not await self._run(statement, last_try=False):
+            if accidents.would_wipe(node):
+                continue
+            if not await self._run(statement, last_try=not accidents.forgive):
                 self._waiting.append(statement)
+            if self._error and not accidents.forgive:
+                break
+            accidents.forgiven |= bool(self._waiting or (self._error and node is not nodelist[-1]))
         return False
 
     async def _run(self, statement: Statement, *, last_try: bool) -> bool:
         """Returns False if the statement needs a name that is not defined yet, to be tried again."""
         place, node, how = statement
+        self._error = None
         if not self._announce(place, isinstance(node, ast.Import | ast.ImportFrom)):
             return True
-        self._place, self._error = place, None
+        self._place = place
         with self._accidents.undoing(node, self.user_ns):
             await super().run_ast_nodes([node], *how)
         self._place, error = "", self._error
