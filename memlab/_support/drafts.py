@@ -8,6 +8,7 @@ from pathlib import Path
 
 from memlab.errors import InvalidInput
 
+PREFIX = ".memlab-"
 Write = Callable[[Path, bytes], Path]
 
 
@@ -25,7 +26,7 @@ def drafts() -> Iterator[Write]:
             with suppress(FileNotFoundError):
                 target.open("r+b").close()  # fails now, and not half way, if Excel has the file open
             target.parent.mkdir(0o700, parents=True, exist_ok=True)
-            handle, name = tempfile.mkstemp(dir=target.parent, prefix=".memlab-")
+            handle, name = tempfile.mkstemp(dir=target.parent, prefix=PREFIX)
             targets[Path(name)] = target
             with open(handle, "wb") as file:
                 file.write(content)
@@ -35,10 +36,23 @@ def drafts() -> Iterator[Write]:
             raise InvalidInput(f"Cannot write {path}: {error.strerror}.") from error
         return Path(name)
 
+    def replace_all() -> None:
+        for draft in filter(Path.exists, targets):
+            draft.replace(targets[draft])
+
     try:
         yield write
-        for draft, target in targets.items():
-            draft.replace(target)
+        try:
+            replace_all()
+        except KeyboardInterrupt:  # some files are new already, so the rest have to follow
+            replace_all()
+            raise
     finally:
         for draft in targets:
             draft.unlink(missing_ok=True)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Those that a killed process left behind."""
+    for draft in folder.rglob(f"{PREFIX}*"):
+        draft.unlink()

@@ -7,7 +7,7 @@ from typing import Any
 
 import psutil
 
-from memlab._support.drafts import drafts
+from memlab._support.drafts import drafts, remove_drafts
 from memlab._support.language import known
 from memlab.errors import InvalidInput
 from memlab.grading import batch, copies, output, runner, submissions
@@ -69,6 +69,7 @@ def grade_class(order: Order, say: Say) -> None:
         order, roster, setup, checks = open_week(order, say)
         found, ignored = _find(order, roster)
         make_private(order.out)
+        remove_drafts(order.out)
         roster.note_marks(order.confirm)
         if order.drop:
             roster.drop(order.drop)
@@ -76,8 +77,7 @@ def grade_class(order: Order, say: Say) -> None:
         if reason := sandbox.lacking():
             say(NO_SANDBOX.format(reason=reason))
         _list(say, "Ignored, as they are not notebooks", ignored)
-        own = [path for path in (*setup.checks, setup.quiz) if path and path not in further_files(order.week)]
-        new, used = [], digest([path.read_bytes().hex() for path in own])
+        new, used = [], own_checks(setup)
         for attempt in batch.grade_all(found, setup, order.jobs or _cores()):
             new.append(replace(attempt, checks=used))
             counted = roster.counted(attempt)
@@ -111,6 +111,20 @@ def open_week(order: Order, say: Say) -> tuple[Order, Roster, runner.Setup, str]
         raise InvalidInput(f"There is no file of marks named {order.marks}.")
     marks = [path for path in (order.marks_file, order.marks) if path and path.exists()]
     return order, Roster(record, week, gradebook, marks), setup, checks
+
+
+def own_checks(setup: runner.Setup) -> str:
+    """A digest of the instructor's private checks and quiz."""
+    own = [
+        path for path in (*setup.checks, setup.quiz) if path and path not in further_files(setup.week.number)
+    ]
+    return digest([path.read_bytes().hex() for path in own])
+
+
+def outdated(grades: list[batch.Grade], used: str) -> list[str]:
+    """The students who were graded with other checks than those whose digest is `used`."""
+    scored = [(g, sum(score.max_points for score in g.scores)) for g in grades if g.scores]
+    return [g.student for g, most in scored if abs(most - g.worth) > 0.01 or g.checks not in ("", used)]
 
 
 def _last_grades(out: Path) -> output.Rows:
@@ -182,15 +196,12 @@ def _publish(order: Order, roster: Roster, checks: str, used: str, kept: list[st
     out, week, record, book = order.out, roster.week, roster.record, roster.gradebook
     grades, roll, unused = roster.grades()
     grades = [replace(grade, language=order.lang or grade.language) for grade in grades]
-    scored = [(g, sum(score.max_points for score in g.scores)) for g in grades if g.scores]
     notices = {
         WAITING: [f"{g.student}: {'; '.join(g.marks.doubts)}" for g in grades if g.marks.doubts],
         OLDER: [grade.student for grade in grades if record.older.get(grade.who.key) == grade.stamp],
         "Changed since the last run": changes(_last_grades(out), output.grade_rows(grades), record.shown),
         "Did not finish this time, so the earlier results of the same work stand": kept,
-        "Graded with other checks, so grade them again": [
-            g.student for g, most in scored if abs(most - g.worth) > 0.01 or g.checks not in ("", used)
-        ],
+        "Graded with other checks, so grade them again": outdated(grades, used),
         "In the marks, but not used": unused,
     }
     record.shown = {grade.student: grade.who.key for grade in grades}

@@ -54,9 +54,12 @@ class Roll:
         return found | {"": set()}
 
     def resembling(self, name: str) -> list[str]:
-        """The students with this name, or else with the one that it may be a misspelling of."""
-        closest = get_close_matches(plain(name), self._by_name, n=1, cutoff=0.8)
-        return self.find(name, "") or sorted(label for each in closest for label in self._by_name[each])
+        """The students with this name, or else with one that it may misspell, reorder, shorten or lengthen."""
+        words = {each: set(each.split()) for each in self._by_name if each}
+        own = set(plain(name).split())
+        like = [each for each, theirs in words.items() if own and (own <= theirs or theirs <= own)]
+        like += get_close_matches(plain(name), self._by_name, n=1, cutoff=0.8)
+        return self.find(name, "") or sorted({label for each in like for label in self._by_name[each]})
 
     def find(self, name: str, id: str) -> list[str]:
         """The students that a row may be for. If the row has an id, the id decides."""

@@ -96,7 +96,7 @@ class Roster:
             attempt = replace(attempt, stamp=old.stamp, upload=upload)
             later = [each for each in later if not (each.flag.startswith(MIX_UPS) and keys(each.who) == own)]
             handed_in_again = upload.attachment > old.upload.attachment > 0  # only Canvas tells
-            attempts[same[-1] :] = [*later, attempt] if handed_in_again else [attempt, *later]
+            attempts[same[-1] :] = [old, *later, attempt] if handed_in_again else [attempt, *later]
         came = [attempt.submission for attempt in new]
         for key, theirs in self._people()[1].items():
             stamps = {each.stamp for each in theirs if each.submission in came}

@@ -133,6 +133,21 @@ def test_a_link_to_another_disk_is_written_through(tmp_path, monkeypatch):
     assert (link.is_symlink(), target.read_bytes()) == (True, b"ana,7\r\n")
 
 
+def test_ctrl_c_does_not_leave_some_files_new_and_others_old(tmp_path, monkeypatch):
+    paths, replace = [tmp_path / name for name in "abc"], type(tmp_path).replace
+
+    def interrupted(draft, target):
+        replace(draft, target)
+        if target.name == "a":
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(type(tmp_path), "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt), drafts() as write:
+        for path in paths:
+            write(path, b"new")
+    assert sorted(tmp_path.iterdir()) == paths
+
+
 def test_a_file_in_mac_roman_is_refused_and_not_misread(tmp_path):
     with pytest.raises(InvalidInput, match="Save it as UTF-8"):
         read_sheet(saved(tmp_path, "student,comment\rAna,Más señal\r".encode("mac_roman")))

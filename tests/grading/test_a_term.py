@@ -168,6 +168,9 @@ def test_marks_for_anonymous_work_follow_it_when_the_names_are_shown():
     named = saved("named.zip", {"penatomas_71_810_week05.ipynb": GOOD})
     grade(named, week.out, "--gradebook", saved("export.csv", GRADEBOOK))
     assert column("out/grades.csv", "percent") == ["90", "", "", ""]
+    for download in (saved("same again.zip", {"penatomas_71_900_week05-1.ipynb": GOOD}), named):
+        grade(download, week.out)
+        assert column("out/grades.csv", "percent") == ["90", "", "", ""]
 
 
 def test_the_right_download_undoes_a_wrong_one_and_a_stray_file_can_be_dropped():

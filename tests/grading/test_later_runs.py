@@ -228,13 +228,27 @@ def test_so_is_one_that_a_final_percent_hid():
     assert "why_offer 2 was given for earlier work" in hand_in(SECOND).said
 
 
+def test_the_drafts_of_a_killed_run_are_removed():
+    hand_in(FIRST)
+    left = Path(saved("out/feedback/.memlab-x", "half a page"))
+    hand_in(FIRST)
+    assert not left.exists()
+
+
 def test_another_weeks_marks_are_refused():
     with pytest.raises(InvalidInput, match="columns of week 3"):
         hand_in(FIRST, "--marks", saved("old.csv", "student,why_multiply,adjustment\nana,,-5\n"))
 
 
 @pytest.mark.parametrize(
-    ("student", "cells"), [("Jose Nunes", {"adjustment": "-10"}), ("José Núñez", {"final_percent": "0.85"})]
+    ("student", "cells"),
+    [
+        *(
+            (name, {"adjustment": "-10"})
+            for name in ("Jose Nunes", "Núñez, José", "José Núñez del Olmo", "José")
+        ),
+        ("José Núñez", {"final_percent": "0.85"}),
+    ],
 )
 def test_a_misspelt_name_or_a_percent_saved_as_a_share_holds_the_grade(student, cells):
     hand_in(SECOND, name="José Núñez.ipynb").mark(student, **cells)

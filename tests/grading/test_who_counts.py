@@ -4,7 +4,20 @@ import json
 from pathlib import Path
 
 import pytest
-from classwork import APPLIES, WEEK, brief, column, folder_of, grade, moodle, notebook, saved, solution, total
+from classwork import (
+    APPLIES,
+    WEEK,
+    brief,
+    column,
+    command,
+    folder_of,
+    grade,
+    moodle,
+    notebook,
+    saved,
+    solution,
+    total,
+)
 
 from memlab.course.showing import table
 from memlab.course.translating import translated
@@ -89,6 +102,7 @@ def test_a_corrected_key_names_those_who_were_marked_with_the_old_one():
     book = for_students(WEEK, quiz)
     grade(saved("ana.ipynb", book), OUT, "--quiz", quiz)
     saved(quiz, QUIZ.format(4, 2, 1).replace(", right = true", "").replace('"2"', '"2", right = true'))
+    assert "grade them again: ana." in command("totals", OUT, "--out", "term.csv").output
     assert "grade them again:\n  ana\n" in grade(saved("pau.ipynb", book), OUT).said
 
 
