@@ -8,7 +8,7 @@ from pathlib import Path
 
 from memlab.errors import InvalidInput
 
-PREFIX = ".memlab-"
+PREFIX = ".memlab-draft-"
 Write = Callable[[Path, bytes], Path]
 
 

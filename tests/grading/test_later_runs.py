@@ -12,6 +12,7 @@ import pytest
 from classwork import APPLIES, WEEK, Graded, brief, column, command, folder_of, grade, moodle, saved, total
 
 from memlab import InvalidInput, MemlabError
+from memlab._support.drafts import PREFIX
 from memlab.grading import runner
 from memlab.grading.folder import held
 
@@ -230,9 +231,11 @@ def test_so_is_one_that_a_final_percent_hid():
 
 def test_the_drafts_of_a_killed_run_are_removed():
     hand_in(FIRST)
-    left = Path(saved("out/feedback/.memlab-x", "half a page"))
+    left = Path(saved(f"out/feedback/{PREFIX}x", "half a page"))
+    other = Path(saved("out/.memlab-book", "index.html"))
     hand_in(FIRST)
     assert not left.exists()
+    assert other.exists()
 
 
 def test_another_weeks_marks_are_refused():
