@@ -5,13 +5,13 @@ import os
 import re
 import stat
 import sys
-import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, confirm, echo
 
+from memlab._support.drafts import drafts
 from memlab.errors import InvalidInput, MemlabError, NotFound, Refused
 
 if TYPE_CHECKING:
@@ -216,7 +216,7 @@ def _write(value: Any, path: Path | None) -> None:
         elif path.exists() and not path.is_file():  # a pipe or a device
             path.write_bytes(data)
         else:
-            _replace(Path(os.path.realpath(path)), data)  # a link stays, and leads to the new file
+            _replace(path, data)
     except OSError as error:
         raise InvalidInput(f"Cannot write {path or 'to standard output'}: {error.strerror}.") from None
 
@@ -230,21 +230,12 @@ def _is_standard_output(path: Path) -> bool:
 
 def _replace(path: Path, data: bytes) -> None:
     """Only its owner can read the new file, and an older one stays as it was unless the new one is whole."""
-    with (
-        suppress(FileNotFoundError),
-        path.open("r+b") as old,
-    ):  # a file that may not be written is not replaced
+    with suppress(FileNotFoundError), path.open("r+b") as old:
         if old.read(15) == b"SQLite format 3":
-            raise InvalidInput(f"{path} is a database. Name another file to write to.")
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".memlab-")
-    try:
-        with open(handle, "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(handle)
-        os.replace(draft, path)
-    finally:
-        Path(draft).unlink(missing_ok=True)
+            raise InvalidInput(f"{path.resolve()} is a database. Name another file to write to.")
+    path.resolve().parent.stat()  # a folder that is missing is reported, and not made
+    with drafts() as write:
+        write(path, data)
 
 
 import_.__name__ = "import"  # the name of the command, which Python does not allow for a function

@@ -80,9 +80,8 @@ class Submission:
         """The files that the notebook may open, by path, and the paths of those that there is no room for."""
         home, room = self.files[notebook].parent, LARGEST_FILE
         taken, left, paths = {}, [], set(self.files.values())
-        whole = [
-            file for file, path in self.files.items() if paths.isdisjoint(path.parents)
-        ]  # data stays zipped
+        # A zip of data comes as itself, and not as the files inside it.
+        whole = [file for file, path in self.files.items() if paths.isdisjoint(path.parents)]
         for file in sorted(whole, key=lambda file: (file.suffix != ".py", file.size)):
             if file != notebook and self.files[file].is_relative_to(home):
                 path, room = str(self.files[file].relative_to(home)), room - file.size

@@ -22,9 +22,8 @@ from typing import Any, NoReturn
 
 import psutil
 
-_idle: dict[str, list[socket.socket]] = defaultdict(
-    list
-)  # lines to the parents that have no child, by module
+# The lines to the parents that have no child, by module.
+_idle: dict[str, list[socket.socket]] = defaultdict(list)
 _parents: list[subprocess.Popen[bytes]] = []  # each ends when its line is closed
 
 

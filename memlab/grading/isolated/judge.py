@@ -32,9 +32,8 @@ def guarded(operation: str, target: Any, /, *args: Any, **kwargs: Any) -> Any:
     owner = target.__self__ if is_method else target
     package = (owner if isinstance(owner, type | FunctionType) else type(owner)).__module__.partition(".")[0]
     allowed = package in ("memlab", __name__) or package in sys.stdlib_module_names
-    allowed &= not isinstance(
-        owner, ModuleType | FrameType | CodeType | TracebackType | str
-    )  # str has format
+    # A text is among these because its `format` can read attributes.
+    allowed &= not isinstance(owner, ModuleType | FrameType | CodeType | TracebackType | str)
     if operation == "getattr":
         name = str(args[0])
         allowed &= name in LABELS or not name.startswith("__" if package == "memlab" else "_")

@@ -24,14 +24,8 @@ GRACE = 0.25  # seconds on top of a limit, for the work of the grader itself
 START_UP = 120  # seconds for Python to start and load the checks, on a very busy machine
 LAST_WORDS = 5  # seconds for the judge to report, once the worker is gone
 JUDGE = 500  # megabytes that the judge may need on top of a notebook's limit
-FROM_OUTSIDE = (
-    "SIGKILL",
-    "SIGTERM",
-    "SIGHUP",
-    "SIGBUS",
-    "SIGXCPU",
-    "SIGXFSZ",
-)  # no mistake in Python sends these
+# No mistake in Python sends these signals.
+FROM_OUTSIDE = ("SIGKILL", "SIGTERM", "SIGHUP", "SIGBUS", "SIGXCPU", "SIGXFSZ")
 Records = list[dict[str, Any]]
 
 
@@ -44,9 +38,8 @@ def attempt(folder: Path, memory: int, go_on: Callable[[], None]) -> tuple[Recor
     records: Records = []
     with ExitStack() as stack:
         errors = stack.enter_context((folder / "errors.txt").open("w+", encoding="utf-8", errors="replace"))
-        with (
-            ExitStack() as ends
-        ):  # of the pipes: once both processes have theirs, this one needs only the log's
+        # Once both processes have their ends of the pipes, this one needs only the log's.
+        with ExitStack() as ends:
             (questions, asking), (answers, answering), (log, logging) = os.pipe(), os.pipe(), os.pipe()
             for end in (questions, asking, answers, answering, logging):
                 ends.callback(os.close, end)
