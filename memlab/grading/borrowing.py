@@ -10,8 +10,6 @@ from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any
 
-from memlab._support.moved import current_name
-
 ALWAYS_ALLOWED = ("memlab.schema", "memlab.errors", "memlab.grading")
 CHECKS_MODULE = "memlab.grading.loaded"  # every file of checks is loaded under this name
 
@@ -28,8 +26,7 @@ def as_student(answer: Callable[..., Any]) -> Callable[..., Any]:
 
 def off_limits(name: str, allow: tuple[str, ...]) -> bool:
     """Whether a dotted name is part of memlab, and not a part that the task allows."""
-    prefixes = map(current_name, (*ALWAYS_ALLOWED, *allow))  # an instructor's checks may use an older path
-    allowed = any(f"{name}.".startswith(f"{prefix}.") for prefix in prefixes)
+    allowed = any(f"{name}.".startswith(f"{prefix}.") for prefix in (*ALWAYS_ALLOWED, *allow))
     return name.startswith("memlab.") and not allowed
 
 
@@ -80,9 +77,7 @@ class Watch:
 
 def _incidental(code: CodeType) -> bool:
     """Whether the code only imports, tidies up or was made by `dataclass`. Such code solves no task."""
-    return (
-        code.co_name in ("<module>", "__getattr__", "__del__", "find_spec") or code.co_filename == "<string>"
-    )
+    return code.co_name in ("<module>", "__getattr__", "__del__") or code.co_filename == "<string>"
 
 
 def _called_by_student(frame: FrameType, own: set[str]) -> bool:
