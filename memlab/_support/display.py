@@ -1,14 +1,11 @@
 """Builds the HTML that Jupyter shows. Every value is escaped, so stored text is never read as markup."""
 
-import re
 from collections.abc import Mapping, Sequence
 from datetime import datetime
-from html import escape, unescape
+from html import escape
 from typing import Any, TypeVar
 
 from markupsafe import Markup
-
-from memlab._support.language import shown_language, tr
 
 T = TypeVar("T")
 
@@ -48,17 +45,6 @@ def tag(name: str, content: Any, style: str = "", **attributes: str) -> Markup:
     given = attributes | ({"style": style} if style else {})
     opening = "".join(f' {key.rstrip("_")}="{escape(value)}"' for key, value in given.items())
     return Markup(f"<{name}{opening}>{inside}</{name}>")
-
-
-def words(text: str) -> Markup:
-    """Words of the course's interface. They are marked, so that `reword` can tell them from a user's text."""
-    return tag("span", tr(text), lang=shown_language())
-
-
-def reword(html: str) -> str:
-    """Translate the `words` of an output that was saved in English."""
-    marked = r'<span lang="en">((?:[^<]|<span>\$</span>)*)</span>'
-    return re.sub(marked, lambda found: words(unescape(found[1].replace("<span>$</span>", "$"))), html)
 
 
 def html_table(rows: Sequence[Mapping[str, Any]], caption: str = "") -> str:

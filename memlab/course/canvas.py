@@ -15,8 +15,9 @@ from typing import Any, ParamSpec
 
 from IPython.display import publish_display_data
 
-from memlab._support.display import tag, words
+from memlab._support.display import tag
 from memlab._support.language import tr
+from memlab.course.wording import words
 from memlab.errors import InvalidInput
 
 WIDTH = 8.0  # inches

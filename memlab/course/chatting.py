@@ -7,9 +7,10 @@ from typing import Any
 import ipywidgets as widgets
 
 import memlab
-from memlab._support.display import tag, words
+from memlab._support.display import tag
 from memlab._support.language import phrase, tr
 from memlab.course.live import WAITING, Live, bubble, grid, labels, note, row
+from memlab.course.wording import words
 from memlab.errors import InvalidInput
 from memlab.schema import SUMMARY
 from memlab.store.user import UserMemory

@@ -6,9 +6,10 @@ from typing import Any
 import ipywidgets as widgets
 from markupsafe import Markup
 
-from memlab._support.display import tag, words
+from memlab._support.display import tag
 from memlab._support.language import phrase, tr
 from memlab.course.live import Live, row, text_box
+from memlab.course.wording import words
 from memlab.errors import MemlabError
 
 

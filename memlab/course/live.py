@@ -7,8 +7,9 @@ import IPython
 import ipywidgets as widgets
 from markupsafe import Markup as Html
 
-from memlab._support.display import html_text, tag, words
+from memlab._support.display import html_text, tag
 from memlab._support.language import phrase, tr
+from memlab.course.wording import words
 from memlab.errors import MemlabError
 
 # Text takes the theme's colour and tints are translucent, so both light and dark themes work.

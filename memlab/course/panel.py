@@ -8,9 +8,10 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from memlab._support.display import tag, words
+from memlab._support.display import tag
 from memlab._support.language import phrase, tr
 from memlab.course.live import WAITING, Live, grid, labels, row, text_box
+from memlab.course.wording import words
 from memlab.errors import NotFound
 from memlab.schema import Memory
 from memlab.store.user import UserMemory

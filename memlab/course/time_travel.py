@@ -4,10 +4,11 @@ from datetime import datetime
 
 import ipywidgets as widgets
 
-from memlab._support.display import tag, words
+from memlab._support.display import tag
 from memlab._support.language import phrase, tr
 from memlab.course.clock import instant
 from memlab.course.live import Live, grid, labels, note, row
+from memlab.course.wording import words
 from memlab.store.user import UserMemory
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from memlab._support.display import reword
 from memlab._support.folders import listed
 from memlab._support.language import ENGLISH, MARKER, phrase, speaking, tr
 from memlab.course.canvas import RECIPE, redraw
 from memlab.course.lesson_data import data_file, load_outputs, translate_code
+from memlab.course.wording import reword
 
 FENCED_CODE = re.compile(r"(?ms)(^ *```.*?^ *```+$)")
 PARAGRAPH = re.compile(r"(?m)\S.*(?:\n *\S.*)*")
