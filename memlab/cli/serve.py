@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -39,6 +40,7 @@ def serve(
     with _needs("serve"):
         from memlab.serve.app import create_app
         from memlab.serve.listening import address, listen, run
+    from memlab.adviser.assistant import Assistant
     from memlab.adviser.company import TrainingOffice, load_company
     from memlab.embedding import embed
     from memlab.llm import load_model
@@ -52,7 +54,7 @@ def serve(
     ):
         embed(store.embedder, ["memlab"])  # loads the model, so that no request waits for it
         echo(f"Serving {store.database.name} at {address(listener)} (the API is described at /docs).")
-        run(create_app(store, speaker, bookings), listener)
+        run(create_app(store, partial(Assistant, model=speaker, office=bookings)), listener)
 
 
 def mcp(

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from fastapi import APIRouter, Request
+from fastapi.responses import JSONResponse
 
 from memlab._support import inputs
 from memlab.context import Passage, build_context
@@ -15,6 +16,7 @@ from memlab.store.conversation import Conversation
 from memlab.store.user import UserMemory
 
 agents = APIRouter(tags=["agents"])
+NO_ASSISTANT = "This app has no assistant. Give it one: create_app(store, memlab.Assistant)."
 
 
 @agents.post("/context", response_model=shapes.Context)
@@ -32,7 +34,9 @@ def context(question: shapes.Question, user: User) -> Any:
 
 @agents.post("/chat", response_model=shapes.Reply)
 def chat(said: shapes.Said, user: User, request: Request) -> Any:
-    """One turn with the training adviser."""
+    """One turn with the server's assistant."""
+    if request.app.state.assistant is None:  # a client that only prints `text` learns the cause too
+        return JSONResponse({"detail": NO_ASSISTANT, "text": NO_ASSISTANT}, 501)
     conversation = user.conversation() if said.session is None else _existing(user, said.session)
     reply = request.app.state.assistant(user, session=conversation.id).say(said.message)
     return {"session": conversation.id, "text": reply.text, "tool_calls": reply.tool_calls}

@@ -1,9 +1,9 @@
 """The HTTP service. It keeps nothing between requests, so any number of them can share one database."""
 
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from functools import partial
+from typing import Any
 
 from fastapi import Depends, FastAPI
 from fastapi.exceptions import RequestValidationError
@@ -11,9 +11,6 @@ from fastapi.responses import RedirectResponse
 from fastapi.security import HTTPBearer
 from starlette.exceptions import HTTPException
 
-from memlab.adviser.assistant import Assistant
-from memlab.adviser.company import TrainingOffice, load_company
-from memlab.llm import LanguageModel
 from memlab.serve import API_VERSION, problems
 from memlab.serve.agent_routes import agents
 from memlab.serve.door import MAX_BODY, Door
@@ -36,10 +33,8 @@ ERRORS = {
 }
 
 
-def create_app(
-    store: Store, model: LanguageModel | None = None, office: TrainingOffice | None = None
-) -> FastAPI:
-    """`/chat` gives `model` and `office` to the assistant. The app does not close the store."""
+def create_app(store: Store, assistant: Callable[..., Any] | None = None) -> FastAPI:
+    """`/chat` calls `assistant(user, session=id).say(message)`, as on `memlab.Assistant`. The store stays open."""
     app = FastAPI(
         title="memlab",
         version=API_VERSION,
@@ -49,8 +44,7 @@ def create_app(
         redirect_slashes=False,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.state.store = store
-    app.state.assistant = partial(Assistant, model=model, office=office or TrainingOffice(load_company()))
+    app.state.store, app.state.assistant = store, assistant
     app.add_middleware(Door, store=store)
     for kind in (HTTPException, RequestValidationError):
         app.add_exception_handler(kind, problems.respond)

@@ -1,15 +1,19 @@
 """The HTTP service in process, and clients for it."""
 
+from functools import partial
+
 import pytest
 from fastapi.testclient import TestClient
 
+from memlab import Assistant
+from memlab.adviser.company import TrainingOffice, load_company
 from memlab.serve import app as service
 from memlab.serve import tokens
 
 
 @pytest.fixture
 def app(store):
-    return service.create_app(store)
+    return service.create_app(store, partial(Assistant, office=TrainingOffice(load_company())))
 
 
 @pytest.fixture

@@ -3,6 +3,7 @@
 import inspect
 import json
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -283,9 +284,17 @@ def test_a_language_model_that_fails_is_a_503_and_the_message_is_kept(store, ana
             raise memlab.ModelError("The model's server does not answer.")
 
     headers = {"Authorization": f"Bearer {tokens.issue(store, 'ana')[0]}"}
-    client = TestClient(service.create_app(store, Unreachable()), headers=headers)
+    client = TestClient(
+        service.create_app(store, partial(memlab.Assistant, model=Unreachable())), headers=headers
+    )
     assert client.post("/chat", json={"message": "What should I study?"}).status_code == 503
     assert [message["content"] for message in ana.export()["messages"]] == ["What should I study?"]
+
+
+def test_an_app_without_an_assistant_says_how_to_give_it_one(store):
+    headers = {"Authorization": f"Bearer {tokens.issue(store, 'ana')[0]}"}
+    reply = TestClient(service.create_app(store), headers=headers).post("/chat", json={"message": "Hello"})
+    assert reply.status_code == 501 and "memlab.Assistant" in reply.json()["detail"] == reply.json()["text"]
 
 
 # Bad input

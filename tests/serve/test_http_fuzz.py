@@ -15,7 +15,6 @@ from serving import operations
 
 from memlab.policy import RIGHTS
 from memlab.serve import tokens
-from memlab.serve.app import create_app
 
 TEXTS = [
     "",
@@ -61,8 +60,7 @@ def cases(app):
 
 @pytest.mark.sqlite
 @pytest.mark.postgres
-def test_no_request_gets_a_server_error(store, ana):
-    app = create_app(store)
+def test_no_request_gets_a_server_error(app, store, ana):
     secret, _ = tokens.issue(store, "ana", rights=RIGHTS)
     everything, statuses = list(cases(app)), Counter()
     chosen = (
