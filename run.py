@@ -4,6 +4,8 @@ python run.py lab     open the course in JupyterLab
 python run.py test    run every test, notebooks included; further words go to pytest instead
 python run.py book    build the course as a static site, in the folder that you name next
 python run.py demo    any other word goes to the memlab command
+
+On Linux it installs PyTorch's CPU build. For an NVIDIA GPU, set MEMLAB_GPU=1 before the first run.
 """
 
 from __future__ import annotations  # so that an older Python gets as far as saying that it is too old
@@ -20,6 +22,7 @@ from typing import Any
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = str(VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python"))
+PIP = (PYTHON, "-m", "pip", "install", "--disable-pip-version-check", "-c", "constraints.txt")
 EXTRAS = {
     "lab": ["lessons"],
     "test": ["test"],
@@ -67,15 +70,28 @@ def extras_for(words: list[str]) -> str:
     return f"[{','.join(extras)}]" if extras else ""
 
 
-def once(name: str, doing: str, *command: str) -> None:
-    """Run a set-up step, unless it has succeeded for these requirements in this folder."""
+def stamp(name: str) -> Path:
+    """The file that exists once a set-up step has succeeded for these requirements in this folder."""
     requirements = b"".join((ROOT / file).read_bytes() for file in ("pyproject.toml", "constraints.txt"))
-    stamp = VENV / f"done-{name}-{hashlib.sha256(requirements + bytes(ROOT)).hexdigest()[:12]}"
-    if not stamp.exists():
+    return VENV / f"done-{name}-{hashlib.sha256(requirements + bytes(ROOT)).hexdigest()[:12]}"
+
+
+def once(name: str, doing: str, *command: str) -> None:
+    if not stamp(name).exists():
         print(f"{doing} (only this once)...", file=sys.stderr, flush=True)
         if log := run_quietly(command):
             sys.exit(f"{log}\n{doing} failed; the cause is above. Mend it and run the same command again.")
-        stamp.touch()
+        stamp(name).touch()
+
+
+def install_cpu_pytorch() -> None:
+    """On Linux, pip's PyTorch brings about 3 GB of CUDA. uv knows where PyTorch publishes a build without it."""
+    print("Installing PyTorch's CPU build...", file=sys.stderr, flush=True)
+    uv = (PYTHON, "-m", "uv", "pip", "install", "--python", PYTHON, "--no-cache", "--no-deps")
+    if run_quietly((*PIP, "uv")) or run_quietly(
+        (*uv, "--torch-backend=cpu", "-c", "constraints.txt", "torch")
+    ):
+        print("That build cannot be fetched from here, so pip will choose one.", file=sys.stderr, flush=True)
 
 
 def run_quietly(command: tuple[str, ...]) -> str | None:
@@ -99,12 +115,15 @@ def run_quietly(command: tuple[str, ...]) -> str | None:
 def main(words: list[str]) -> int:
     if reason := obstacle(sys.version_info[:2], platform.system(), platform.machine(), platform.mac_ver()[0]):
         sys.exit(reason)
-    if not words:
-        sys.exit(__doc__)
+    if words in ([], ["-h"], ["--help"]):
+        print(__doc__)
+        return 0
     extras = extras_for(words)
-    pip = [PYTHON, "-m", "pip", "install", "--disable-pip-version-check", "-c", "constraints.txt"]
     once("venv", "Making a virtual environment in .venv", sys.executable, "-m", "venv", str(VENV))
-    once(f"install{extras}", "Installing memlab", *pip, "-e", f".{extras}")
+    wants_gpu = os.environ.get("MEMLAB_GPU") == "1"
+    if platform.system() == "Linux" and not wants_gpu and not stamp(f"install{extras}").exists():
+        install_cpu_pytorch()
+    once(f"install{extras}", "Installing memlab", *PIP, "-e", f".{extras}")
     if words[0] in NEED_THE_MODEL:
         once("model", "Fetching the embedding model", PYTHON, "-m", "memlab", "fetch")
     os.environ["PATH"] = str(Path(PYTHON).parent) + os.pathsep + os.environ.get("PATH", "")

@@ -118,6 +118,58 @@ def test_a_computer_for_which_no_wheel_exists_is_told_so(computer, named):
     assert named in reason if named else reason is None
 
 
+@pytest.fixture
+def set_up(tmp_path, monkeypatch):
+    """Runs run.py on a given system, and gives the last word of each installation. Those in `failing` fail."""
+
+    def set_up(system, failing=(), **variables):
+        commands = []
+
+        def run_quietly(command):
+            commands.append(command)
+            return "No route to host" if command[-1] in failing else None
+
+        monkeypatch.setattr(run, "run_quietly", run_quietly)
+        monkeypatch.setattr(run.platform, "system", lambda: system)
+        monkeypatch.setattr(os, "environ", variables)
+        run.main(["verify"])
+        assert all("--torch-backend=cpu" in command for command in commands if command[-1] == "torch")
+        return [command[-1] for command in commands if "install" in command]
+
+    monkeypatch.setattr(run, "VENV", tmp_path)
+    monkeypatch.setattr(run, "obstacle", lambda *_: None)
+    monkeypatch.setattr(os, "execv", lambda *_: None)
+    monkeypatch.setattr(subprocess, "call", lambda _: 0)
+    return set_up
+
+
+def test_linux_gets_the_cpu_build_of_pytorch_first_and_only_once(set_up):
+    assert set_up("Linux") == ["uv", "torch", "."]
+    assert set_up("Linux") == []
+
+
+@pytest.mark.parametrize(("system", "variables"), [("Linux", {"MEMLAB_GPU": "1"}), ("Windows", {})])
+def test_pip_chooses_the_build_for_a_gpu_and_on_other_systems(set_up, system, variables):
+    assert set_up(system, **variables) == ["."]
+
+
+@pytest.mark.parametrize("failing", ["uv", "torch"])
+def test_set_up_goes_on_where_the_cpu_build_cannot_be_fetched(set_up, failing, capsys):
+    assert set_up("Linux", [failing])[-2:] == [failing, "."]
+    assert "pip will choose" in capsys.readouterr().err
+
+
+def test_the_cpu_build_is_tried_again_after_a_set_up_without_a_network(set_up):
+    with pytest.raises(SystemExit):
+        set_up("Linux", ["uv", "."])
+    assert set_up("Linux") == ["uv", "torch", "."]
+
+
+def test_asking_for_help_installs_nothing(set_up, tmp_path, capsys):
+    assert run.main(["--help"]) == 0
+    assert "run.py lab" in capsys.readouterr().out and not list(tmp_path.iterdir())
+
+
 @pytest.fixture(scope="module", params=["checkout", "handout"])
 def course(request, tmp_path_factory):
     if request.param == "checkout":
@@ -146,6 +198,7 @@ def test_a_command_installs_what_the_lessons_and_its_live_model_need(
 ):
     main, steps = runpy.run_path(str(course / "run.py"))["main"], []
     monkeypatch.setitem(main.__globals__, "once", lambda name, doing, *words: steps.append(words))
+    monkeypatch.setitem(main.__globals__, "install_cpu_pytorch", lambda: None)
     monkeypatch.setattr(os, "environ", {"MEMLAB_MODEL": live})
     monkeypatch.setattr(os, "execv", lambda *_: None)
     monkeypatch.setattr(subprocess, "call", lambda _: 0)
