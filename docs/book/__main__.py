@@ -25,9 +25,10 @@ def build(course: Path, work: Path) -> Path:
         write_pages(course, work / language, language)
         command = [sys.executable, "-m", "sphinx", "--quiet", "--conf-dir", str(HERE)]
         command += ["--define", f"language={language}", "--doctree-dir", str(work / f"{language}-doctrees")]
-        command += [str(work / language), str(site / language)]
+        command += [str(work / language), str(work / f"{language}-html")]
         if subprocess.call(command, env=os.environ | {"PYTHONPATH": str(HERE.parent)}):
             raise MemlabError(f"Sphinx could not build {language}/; the cause is above.")
+        shutil.copytree(work / f"{language}-html", site / language)  # MyST-NB leaves its own files beside it
     shutil.copy(HERE / "templates/choose.html", site / "index.html")
     (site / ".nojekyll").touch()  # or GitHub Pages would leave out the folder _static
     return site

@@ -118,3 +118,7 @@ def test_no_solution_is_there(language):
     answers = {cell.source for cell in code_in("solutions")} - starters
     assert answers
     assert not [answer for answer in answers if re.sub(r"[\W_]", "", answer) in text]
+
+
+def test_the_book_holds_nothing_but_its_two_languages_and_a_front_page():
+    assert {path.name for path in BOOK.iterdir() if path.name[0] != "."} == {"en", "es", "index.html"}
