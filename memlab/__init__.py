@@ -17,12 +17,10 @@ Then see those rules run on a database, in store/saving.py, store/searching.py a
 The other loose files serve the core, and the other folders are built on it. docs/architecture.md has the map.
 """
 
-import sys
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from memlab._support.moved import MovedModules
 from memlab.errors import (
     InvalidInput,
     Locked,
@@ -33,8 +31,6 @@ from memlab.errors import (
     StorageError,
     Tampered,
 )
-
-sys.meta_path.insert(0, MovedModules())
 
 if TYPE_CHECKING:
     from memlab.adviser.assistant import Assistant
