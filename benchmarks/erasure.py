@@ -1,6 +1,7 @@
 """How far an erasure reaches with no links: python -m benchmarks.erasure FOLDER, where FOLDER holds LoCoMo.
 
 Each of LoCoMo's observations sums up one turn in other words. It is forgotten, and the speaker's others are kept.
+The thresholds of erasure were chosen on three conversations, so the manual reports two others.
 """
 
 import argparse

@@ -1,6 +1,15 @@
 """Retrieval recall with default settings, beside vectors alone. This is not answer accuracy.
 
 python -m benchmarks.retrieval FOLDER [--rerank QUESTIONS] [--embedder NAME]
+
+memlab runs with `Policy.allow_all()`, since the sets mention health and the like.
+The reranker reads the 20 best matches.
+
+LoCoMo has one user for each conversation. Its observations, or its turns as "Speaker: text", are saved at their
+dates, and the questions of categories 1 to 4 are asked at the last. Observations cover only about four fifths of
+the evidence.
+In XQuAD, one user holds every sentence, and the evidence is the sentence where the answer starts.
+In PrefEval, each user holds about 50 preferences, and a question's evidence is its own preference.
 """
 
 import argparse

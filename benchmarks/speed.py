@@ -1,9 +1,19 @@
 """Speed, as ratios within one run. Each figure is a median, and the things compared take turns.
 
-python -m benchmarks.speed peers   beside mem0, LangGraph and bare FAISS; see docs/benchmarks.md to install them
+python -m benchmarks.speed peers   beside mem0, LangGraph and bare FAISS
 python -m benchmarks.speed scale   what ten times the data costs; also with --postgres URL
 python -m benchmarks.speed large   many users; opening, erasure and replay with 100,000 memories
 python -m benchmarks.speed model   what a search adds to encoding its query with the real model
+
+The peers are not dependencies, and LangGraph needs a Python whose sqlite3 loads extensions, such as Debian's:
+
+    /usr/bin/python3 -m venv ../peers
+    ../peers/bin/pip install mem0ai==2.2.1 langgraph==1.3.6 langgraph-checkpoint-sqlite==3.1.2 orjson \\
+        faiss-cpu sqlmodel alembic snowballstemmer PyStemmer cryptography python-stdnum markupsafe pydantic filelock
+    ../peers/bin/python -m benchmarks.speed peers
+
+Except in `model`, every store gets the same constant-time embedder of 384 dimensions. mem0 runs with `infer=False`,
+without telemetry and without its optional spaCy. The first search after opening builds the user's index.
 """
 
 import argparse

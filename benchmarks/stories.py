@@ -5,6 +5,9 @@ python -m benchmarks.stories FILE --model MODEL --replies FILE [--show]
 A story is two or three messages as people type them, model-written and model-labelled. `days` pass before a message,
 which then opens a new conversation. An answer is right if it has a word of each group in `right`. A fact is stored if
 a current memory has a word of its group. Do not use --show on the held-out file, or its scores stop being fair.
+
+Ollama needs SmolLM3's chat template in its own format, with thinking off. That template puts the date in every prompt,
+so a run on another day may differ.
 """
 
 import argparse
