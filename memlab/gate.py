@@ -74,14 +74,6 @@ def too_early(memory: Memory, view: View) -> str | None:
     return "not yet true" if memory.valid_from > max(view.now, memory.created_at) else None
 
 
-def is_unconditional(memory: Memory) -> bool:
-    """Whether the gate admits this memory for its owner in any scope, for any purpose and for ever.
-
-    A search need not ask the gate about such a memory again.
-    """
-    return not any(read_gate(memory, View(memory.user_id, now)) for now in (memory.created_at, END_OF_TIME))
-
-
 def shadowed(admitted: Collection[Memory]) -> set[str]:
     """The ids of the admitted memories that give way to a narrower one. Lists and searches both ask here."""
     narrow = defaultdict(list)

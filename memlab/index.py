@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from memlab import ranking
 from memlab._support.text import terms
 from memlab.embedding import Vectors
-from memlab.gate import is_unconditional
+from memlab.gate import END_OF_TIME, View, read_gate
 from memlab.schema import Memory
 
 Mask = NDArray[np.bool_]
@@ -174,7 +174,7 @@ class Index:
         self.rows_by_key[memory.key].add(row)
         if memory.sources:
             self.with_sources[row] = memory
-        if not is_unconditional(memory):
+        if not _is_unconditional(memory):
             self.conditional.add(row)
 
     def _unfile(self, row: int) -> Memory:
@@ -221,6 +221,11 @@ class Matches:
         for row in _best_first(self._relevance, self.rows.nonzero()[0]):
             numbers = self._relevance.item(row), self._cosines.item(row), self._words.item(row)
             yield ranking.Match(self._memories[row], *numbers)
+
+
+def _is_unconditional(memory: Memory) -> bool:
+    """Whether the gate admits it for its owner in any scope, for any purpose and for ever. A search need not ask."""
+    return not any(read_gate(memory, View(memory.user_id, now)) for now in (memory.created_at, END_OF_TIME))
 
 
 def _searchable(memory: Memory) -> str:

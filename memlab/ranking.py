@@ -87,19 +87,20 @@ def score(relevance: float, recency: float, confidence: float) -> float:
     return relevance * (0.8 + 0.2 * recency) * (0.8 + 0.2 * confidence)
 
 
+def scored(match: Match, now: datetime) -> Hit:
+    memory, relevant, cosine, words = match
+    recent, sure = recency(now - memory.date), memory.confidence
+    return Hit(memory, score(relevant, recent, sure), relevant, recent, sure, cosine, words)
+
+
 def rank(query: Query, matches: Iterable[Match]) -> list[Hit]:
-    """The best `query.k` hits. The matches come most relevant first."""
-    best: list[Hit] = []
-    for memory, relevant, cosine, words in matches:
-        if len(best) == query.k and score(relevant, 1, 1) <= best[-1].score:
+    """Score the matches, sort them and take the first `query.k`. They come most relevant first."""
+    hits: list[Hit] = []
+    for match in matches:
+        if len(hits) >= query.k and score(match.relevance, 1, 1) <= hits[query.k - 1].score:
             break  # even if it were new and certain, no match from here on could win
-        recent = recency(query.now - memory.date)
-        points = score(relevant, recent, memory.confidence)
-        if len(best) < query.k or points > best[-1].score:
-            hit = Hit(memory, points, relevant, recent, memory.confidence, cosine, words)
-            insort(best, hit, key=lambda hit: -hit.score)
-            del best[query.k :]
-    return best
+        insort(hits, scored(match, query.now), key=lambda hit: -hit.score)
+    return hits[: query.k]
 
 
 def is_crowded(cosines: Any) -> bool:

@@ -1,6 +1,14 @@
 """What a new claim does to the memories that are already there: it repeats, replaces, disputes or extends them.
 
-Read `outcome` first. `plan` finds its arguments by trying the claim on the fact's timeline (timeline.py).
+Dates decide which memories are the claim's rivals: those that hold the fact at the time when the claim starts, which
+is now if it has no date. Sources then decide who wins, in `outcome`. Say that Ana declared that she has lived in
+Bristol since 2024, and a claim with the same key says Paris:
+
+    a guess with no date, or from 2025     Refused, since Bristol is stronger. Nothing is stored.
+    a guess from 2020                      "earlier": it has no rival, and joins the history until 2024.
+    her own word with no date, or 2025     "replaced": Bristol ends when Paris starts.
+
+Read `outcome` first, and then `plan`, which finds the rivals by trying the claim on the timeline (timeline.py).
 """
 
 import sys
@@ -68,31 +76,36 @@ def plan(
     """
     if not existing:
         return Plan("created")
-    versions = [old for old in existing if old.key == new.key and (new.key or _is_lineage(old, target))]
-    # An old document that arrives late disputes nothing: it only joins the history.
-    is_late = any(
-        (new.valid_from or view.now) < old.valid_from <= view.now for old in versions if not is_withdrawn(old)
-    )
-    draft = _as_version(new, id, view, "newer" if is_late else on_conflict, target)
     repeat = None if target else repeated(new, existing, view)
     if repeat and out_of_date(repeat, view):
         return Plan("confirmed", repeat)  # the history has it already
 
-    displaced = _displaced(new, draft, existing, view, target)
-    spans = _try_out(draft, versions, displaced, view)
+    versions = [old for old in existing if old.key == new.key and (new.key or _is_lineage(old, target))]
+    may_dispute = on_conflict == "ask" and not target and not _arrives_late(new, versions, view)
+    draft = _as_version(new, id, view, may_dispute, target)
+    spans = _try_out(draft, versions, _displaced(new, draft, existing, view, target), view)
     own, others = spans.get(id), [span for span in spans.values() if span.version.id != id]
-    dispute = [span.version for span in others if own and _overlap(span, own)]
-    current = {old.id for old in existing if not out_of_date(old, view) and end_of(old) > draft.valid_from}
-    rivals = [span.version for span in others if span.by is draft and span.version.id in current]
-    rivals += [own.by] if own and own.by and own.overruled else []
-    rivals += [target] if target else []
-    rivals = [old for old in (*rivals, *dispute) if not repeat or old.id != repeat.id]
 
-    result = outcome(new, rivals, repeat, "ask" if dispute else "newer")
+    current = {old.id for old in existing if not out_of_date(old, view) and end_of(old) > draft.valid_from}
+    ended = [span.version for span in others if span.by is draft and span.version.id in current]
+    stronger = own.by if own and own.overruled else None
+    disputed = [span.version for span in others if own and _overlap(span, own)]
+    rivals = [
+        old for old in (*ended, stronger, target, *disputed) if old and not (repeat and old.id == repeat.id)
+    ]
+
+    result = outcome(new, rivals, repeat, "ask" if disputed else "newer")
     if repeat and result != "replaced":
-        return Plan(result, repeat, dispute)
+        return Plan(result, repeat, disputed)
+    # A claim has no span if it has expired already. It is then history, if the fact has any.
     is_over = own.until and own.until <= view.now if own else versions and not target
-    return Plan("earlier" if is_over else result, None, dispute, [*spans.values()])
+    return Plan("earlier" if is_over else result, None, disputed, [*spans.values()])
+
+
+def _arrives_late(new: Candidate, versions: Sequence[Memory], view: View) -> bool:
+    """Whether a later version has started already. Such a claim disputes nothing."""
+    start = new.valid_from or view.now
+    return any(start < old.valid_from <= view.now for old in versions if not is_withdrawn(old))
 
 
 def _is_lineage(old: Memory, target: Memory | None) -> bool:
@@ -100,9 +113,8 @@ def _is_lineage(old: Memory, target: Memory | None) -> bool:
     return target is not None and (old is target or old.valid_until is not None)
 
 
-def _as_version(new: Candidate, id: str, view: View, on_conflict: str, target: Memory | None) -> Memory:
+def _as_version(new: Candidate, id: str, view: View, may_dispute: bool, target: Memory | None) -> Memory:
     """The claim as the newest version, for the timeline to place."""
-    may_dispute = on_conflict == "ask" and not target
     return Memory(
         id=id,
         user_id=view.user_id,
@@ -149,12 +161,8 @@ def _try_out(draft: Memory, versions: Sequence[Memory], displaced: list[Span], v
     forced = {span.version.id: span for span in displaced}
     # An update that makes the present version expire does not bring back the one before.
     gone = [old for old in versions if old.id in forced and is_bygone(draft) and not too_early(old, view)]
-    tried = [
-        replace(old, valid_until=forced[old.id].until) if old.id in forced else old
-        for old in reopened(
-            versions, open_to_change([old for old in versions if old not in gone], view.now), view
-        )
-    ]
+    afresh = reopened(versions, open_to_change([old for old in versions if old not in gone], view.now), view)
+    tried = [replace(old, valid_until=forced[old.id].until) if old.id in forced else old for old in afresh]
     spans = last_spans([*tried, draft])
     for id, span in forced.items():
         found = spans.get(id)
