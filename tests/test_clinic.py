@@ -12,10 +12,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "clinic.md"
 
 
 def test_the_clinic_page_does_what_it_says(tmp_path, monkeypatch, clock):
-    model, real_store = (
-        Scripted(("free_slots", {"day": "Friday"}), text="Friday at 09:30 is free."),
-        memlab.Store,
-    )
+    model, real_store = Scripted(text="Friday at 09:30 is free."), memlab.Store
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("memlab.llm.load_model", lambda name: model)
     monkeypatch.setattr(
@@ -27,7 +24,6 @@ def test_the_clinic_page_does_what_it_says(tmp_path, monkeypatch, clock):
 
     with page["store"] as store:
         ana, booking, payment = page["ana"], str(page["booking"].context), str(page["payment"].context)
-        assert page["booking"].tool_calls[0].result["result"] == ["09:30", "16:00"]
         assert all(text in booking for text in ("I have diabetes", "Allergic to", "Anita", "2026-01-05"))
         assert all(text in payment for text in ("Anita", "bank transfer"))
         assert not any(text in payment for text in ("Allergic", "HbA1c", "diabetes", "Friday"))

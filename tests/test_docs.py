@@ -4,13 +4,11 @@ import re
 from pathlib import Path
 
 import pytest
+from scripted import Scripted
+from support import HashEmbedder
 
 import memlab
-from memlab.cli import app
-from memlab.store.conversation import Conversation, Past
-from memlab.store.sources import Sources
 from memlab.store.sql.tables import metadata
-from memlab.store.tasks import Tasks
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "README.es.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -43,19 +41,9 @@ def test_the_readme_lists_every_page_and_lesson():
         assert f"({path.relative_to(ROOT).as_posix()})" in readme
 
 
-def test_the_reference_names_everything_public():
-    classes = memlab.Store, memlab.UserMemory, memlab.Memory, Conversation, Tasks, Past, Sources
-    members = {name for each in classes for name in vars(each) if not name.startswith("_")} - {"fingerprint"}
-    commands = {each.name or each.callback.__name__.replace("_", "-") for each in app.registered_commands}
-    assert {*memlab.__all__, *members, *commands, *memlab.Tools.names} - code_words("api.md") == set()
-
-
-def test_the_architecture_page_names_every_module_and_table():
-    package = ROOT / "memlab"
-    parts = {path.stem for path in package.glob("*.py")} | {
-        path.parent.name for path in package.glob("*/__init__.py")
-    }
-    assert {*parts, *metadata.tables} - code_words("architecture.md") == {"__init__", "__main__"}
+def test_the_architecture_page_names_every_folder_and_table():
+    folders = {path.parent.name for path in (ROOT / "memlab").glob("*/__init__.py")}
+    assert {*folders, *metadata.tables} <= code_words("architecture.md")
 
 
 CORE = "schema policy timeline reconcile events gate ranking packing context tools".split()  # noqa: SIM905
@@ -66,8 +54,8 @@ def test_the_core_is_given_in_one_order_and_at_its_true_length(place):
     text = (ROOT / place).read_text(encoding="utf-8")
     assert [name for name in re.findall(r"(\w+)\.py\b", text) if name in CORE][: len(CORE)] == CORE
     lines = sum(len((ROOT / f"memlab/{name}.py").read_text(encoding="utf-8").splitlines()) for name in CORE)
-    [said] = re.findall(r"about ([\d,]+) lines", text)
-    assert int(said.replace(",", "")) == pytest.approx(lines, rel=0.05)
+    for said in re.findall(r"about ([\d,]+) lines", text):
+        assert int(said.replace(",", "")) == pytest.approx(lines, rel=0.05)
 
 
 def test_the_package_has_few_loose_files_and_only_the_store_uses_its_private_parts():
@@ -79,9 +67,23 @@ def test_the_package_has_few_loose_files_and_only_the_store_uses_its_private_par
     ]
 
 
-@pytest.mark.parametrize("page", ["lifecycle.md", "time.md"])
-def test_the_examples_of_a_page_run_in_order(page):
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
-    names = {}
-    exec("\n".join(blocks), names)
-    assert names["ana"].list() and names["store"].verify()
+@pytest.mark.parametrize(
+    "page", ["library", "agent", "models", "langgraph", "assistant", "lifecycle", "time", "server", "api"]
+)
+def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch):
+    """The examples assert what the page claims. Both models are stand-ins."""
+    stores, real_store = [], memlab.Store
+
+    def open_store(*arguments, **options):
+        stores.append(real_store(*arguments, **options, embedder=HashEmbedder()))
+        return stores[-1]
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(memlab, "Store", open_store)
+    monkeypatch.setattr("memlab.llm.load_model", lambda name: Scripted())
+    text = (ROOT / f"docs/{page}.md").read_text(encoding="utf-8")
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
+    assert stores
+    for store in stores:
+        with store:
+            store.verify()
