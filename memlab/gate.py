@@ -1,4 +1,7 @@
-"""The read gate: may this memory be recalled here and now? Every get, list and search asks it."""
+"""The read gate: may this memory be recalled here and now? Every get, list and search asks it.
+
+It goes by the dates as well as the status, since only a sweep changes the status when a date passes.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping

@@ -109,7 +109,7 @@ class Policy:
     inferred_confidence: float = 0.7  # the most that an inference gets
     # The confidence of each source, for when the caller gives none.
     confidence: Mapping[str, float] = field(default_factory=DEFAULTS["confidence"].copy)
-    # Retention and review are given by type or by source. If both apply, the shorter wins. None is no limit.
+    # Retention and review count from the save, by type or by source. The shorter wins, and None is no limit.
     retention: Mapping[str, timedelta | None] = field(default_factory=DEFAULTS["retention"].copy)
     review: Mapping[str, timedelta | None] = field(default_factory=DEFAULTS["review"].copy)
     consented_retention: timedelta = 180 * DAY  # the limit for sensitive data; see under_consent

@@ -1,13 +1,14 @@
 """What a new claim does to the memories that are already there: it repeats, replaces, disputes or extends them.
 
-Dates decide which memories are the claim's rivals: those that hold the fact at the time when the claim starts, which
-is now if it has no date. Sources then decide who wins, in `outcome`. Say that Ana declared that she has lived in
-Bristol since 2024, and a claim with the same key says Paris:
+Dates decide which memories are the claim's rivals: those that are true at a time that it claims too. A claim with no
+date starts now. Sources then decide who wins, in `outcome`. Say that Ana declared that she has lived in Bristol since
+2024, and a claim with the same key says Paris:
 
-    a guess with no date, or from 2025     Refused, since Bristol is stronger. Nothing is stored.
-    a guess from 2020                      "earlier": it has no rival, and joins the history until 2024.
-    her own word with no date, or 2025     "replaced": Bristol ends when Paris starts.
+    a guess with no date, or from 2025 or 2040   Refused, since Bristol is stronger. Nothing is stored.
+    a guess from 2020                            "earlier": it has no rival, and joins the history until 2024.
+    her own word with no date, or from 2025      "replaced": Bristol ends when Paris starts.
 
+A guess from 2025 that was stored before Bristol arrived loses too: it is kept, with the status "overruled".
 Read `outcome` first, and then `plan`, which finds the rivals by trying the claim on the timeline (timeline.py).
 """
 
@@ -41,7 +42,9 @@ class Plan(NamedTuple):
     outcome: str  # created, confirmed, replaced, disputed, or "earlier": the claim only joins the history
     repeat: Memory | None = None  # the memory that already says it; if there is none, a new one is made
     dispute: Sequence[Memory] = ()  # the memories that it disagrees with
-    spans: Sequence[Span] = ()  # how each version ends, once the new one is among them
+    # How each version ends, once the new one is among them. store/facts.py logs each span that has changed: as the
+    # event "overruled", as "replaced" if its end has come, or as "end_set" if that lies ahead (see events.py).
+    spans: Sequence[Span] = ()
 
 
 def outcome(new: Candidate, rivals: Sequence[Memory], repeat: Memory | None, on_conflict: str = "ask") -> str:
@@ -84,22 +87,25 @@ def plan(
     may_dispute = on_conflict == "ask" and not target and not _arrives_late(new, versions, view)
     draft = _as_version(new, id, view, may_dispute, target)
     spans = _try_out(draft, versions, _displaced(new, draft, existing, view, target), view)
-    own, others = spans.get(id), [span for span in spans.values() if span.version.id != id]
-
-    current = {old.id for old in existing if not out_of_date(old, view) and end_of(old) > draft.valid_from}
-    ended = [span.version for span in others if span.by is draft and span.version.id in current]
-    stronger = own.by if own and own.overruled else None
-    disputed = [span.version for span in others if own and _overlap(span, own)]
-    rivals = [
-        old for old in (*ended, stronger, target, *disputed) if old and not (repeat and old.id == repeat.id)
-    ]
+    own = spans.get(id)  # None if the claim has expired already
+    disputed = [span.version for span in spans.values() if own and span is not own and _overlap(span, own)]
+    opposed = [*_rivals(draft, spans, existing, view), target, *disputed]
+    rivals = [old for old in opposed if old and not (repeat and old.id == repeat.id)]
 
     result = outcome(new, rivals, repeat, "ask" if disputed else "newer")
     if repeat and result != "replaced":
         return Plan(result, repeat, disputed)
-    # A claim has no span if it has expired already. It is then history, if the fact has any.
-    is_over = own.until and own.until <= view.now if own else versions and not target
-    return Plan("earlier" if is_over else result, None, disputed, [*spans.values()])
+    has_ended = own and own.until and own.until <= view.now
+    is_history = has_ended or (not own and versions and not target)
+    return Plan("earlier" if is_history else result, None, disputed, [*spans.values()])
+
+
+def _rivals(draft: Memory, spans: dict[str, Span], existing: Sequence[Memory], view: View) -> list[Memory]:
+    """The versions that the claim cuts short, and the one that overrules it. A lapsed one is not cut short."""
+    live = {old.id for old in existing if not out_of_date(old, view) and end_of(old) > draft.valid_from}
+    cut_short = [span.version for span in spans.values() if span.by is draft and span.version.id in live]
+    own = spans.get(draft.id)
+    return [*cut_short, own.by] if own and own.by and own.overruled else cut_short
 
 
 def _arrives_late(new: Candidate, versions: Sequence[Memory], view: View) -> bool:
@@ -130,7 +136,7 @@ def _as_version(new: Candidate, id: str, view: View, may_dispute: bool, target: 
         position=sys.maxsize,
         replaces=target.id if target else None,
         sources=new.sources if may_dispute else NO_LABELS,
-        disputed=may_dispute,
+        disputed=may_dispute,  # so that the timeline keeps it beside an equal source that disagrees
     )
 
 
@@ -157,7 +163,7 @@ def _displaced(
 
 
 def _try_out(draft: Memory, versions: Sequence[Memory], displaced: list[Span], view: View) -> dict[str, Span]:
-    """How each version would end with the draft among them, by id."""
+    """How each version would end with the draft among them, by id. A displaced one ends no later than it must."""
     forced = {span.version.id: span for span in displaced}
     # An update that makes the present version expire does not bring back the one before.
     gone = [old for old in versions if old.id in forced and is_bygone(draft) and not too_early(old, view)]

@@ -82,7 +82,8 @@ class Memory:
     sources: Labels = Labels()
     details: Labels = Labels()
     replaces: str | None = None  # the id of the version before
-    status: str = "active"  # or replaced, overruled, expired, invalidated
+    # Or "replaced" by a later version, "overruled" by a stronger one, "expired", or "invalidated" by an event.
+    status: str = "active"
     disputed: bool = False
     # The restricted memories that hide it: itself, or one that it derives from.
     restricted_by: tuple[str, ...] = ()
@@ -97,7 +98,7 @@ class Memory:
     due_for_review: bool = field(default=False, compare=False)
     locked: bool = field(default=False, compare=False)  # encrypted, and the store has no key
     valid_from: datetime = field(default=None, kw_only=True)  # type: ignore[assignment]
-    valid_until: datetime | None = field(default=None, kw_only=True)  # when it stops being true
+    valid_until: datetime | None = field(default=None, kw_only=True)  # when another version takes over
 
     def __post_init__(self) -> None:
         if self.valid_from is None:

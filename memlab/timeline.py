@@ -12,6 +12,9 @@ Three kinds of version get no turn:
     withdrawn   it was corrected or called off, so its `valid_until` is not after its `valid_from`
     bygone      it had already expired when it started, or when it was saved
 
+A stronger version that was replaced still guards the time that it held, against any weaker claim for that time. One
+that has expired or was invalidated is no longer trusted, so it guards nothing against a claim that is saved later.
+
 The store writes each version's end into its `valid_until`. Before it asks again, it clears those ends that are
 `open_to_change`. Any end that is left is part of the question, as an expiry is.
 """
@@ -60,7 +63,7 @@ def timeline(versions: Collection[Memory]) -> list[Span]:
 
 
 def statements(versions: Collection[Memory]) -> list[tuple[datetime, Memory]]:
-    """The dates on which each version is said to be true: its start, and its `date` if it was said again.
+    """The dates on which each version is said to be true: its start, and its `date` if it was confirmed since.
 
     Of two with the very same date, the one that was saved last comes last, so it counts as a correction.
     """
@@ -73,7 +76,7 @@ def statements(versions: Collection[Memory]) -> list[tuple[datetime, Memory]]:
 
 
 def passed_over(versions: Collection[Memory]) -> dict[str, Memory]:
-    """An update that moves Lima's start from 2024 back to 2015 also corrects Paris of 2020: {Paris's id: Lima}."""
+    """For updates only. Moving Lima's start from 2024 back to 2015 corrects Paris of 2020: {Paris's id: Lima}."""
     by_id, found = {each.id: each for each in versions}, dict[str, Memory]()
     for new in versions:
         before = by_id.get(new.replaces or "")
@@ -90,7 +93,7 @@ def end_of(version: Memory) -> datetime:
 
 
 def _lapse(version: Memory) -> datetime:
-    """When it expires or was invalidated. It does not stand in the way of a claim that is saved after that."""
+    """When it expires or was invalidated."""
     return end_of(version) if version.status == "invalidated" else version.expires_at or END_OF_TIME
 
 
@@ -158,6 +161,7 @@ def open_to_change(versions: Collection[Memory], now: datetime) -> set[str]:
             return bool(overruler(old, versions))
         if old.valid_until is None or old.status == "invalidated" or is_withdrawn(old):
             return False
+        # A weaker successor did not end it: it could start only because this one was over.
         successors = (new for new in starting[old.valid_until] if not in_dispute(old, new))
         return any(old.valid_until > now or not is_weaker(new, old) for new in successors)
 
