@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import count
 from typing import Any
 
 import ipywidgets as widgets
@@ -27,10 +28,12 @@ if (box.value.trim()) {
 }"""
 
 
-class Chat(Live):
-    title = phrase("Chat with the training adviser")
-    follows_store = True
+def chat(user: UserMemory, *opening: str, session: str = "chat", **options: Any) -> "Chat":
+    """`opening` messages are sent at once. `options`, such as `model=`, go to `memlab.Assistant`."""
+    return Chat(user, opening, session, options).follow_store()
 
+
+class Chat(Live):
     def __init__(
         self, user: UserMemory, opening: Sequence[str], session: str, options: dict[str, Any]
     ) -> None:
@@ -42,7 +45,8 @@ class Chat(Live):
         self.outbox = widgets.Textarea(layout=widgets.Layout(display="none"))
         self.outbox.observe(self._receive, "value")
         self.new = self.button("New conversation", self._restart)
-        super().__init__(below=[row(_message_box(), self.new), self.outbox])
+        below = [row(_message_box(), self.new), self.outbox]
+        super().__init__(phrase("Chat with the training adviser"), self._sides, below=below)
         self.add_class("memlab-chat")
 
     def _open(self, session: str) -> None:
@@ -69,13 +73,11 @@ class Chat(Live):
         return ""
 
     def _restart(self) -> str:
-        number = 2
-        while len(self.user.conversation(f"{self._first_session}-{number}")):
-            number += 1
-        self._open(f"{self._first_session}-{number}")
+        sessions = (f"{self._first_session}-{number}" for number in count(2))
+        self._open(next(each for each in sessions if not len(self.user.conversation(each))))
         return tr("A new conversation. The memories stay.")
 
-    def render(self) -> str:
+    def _sides(self) -> str:
         """The messages are read back from the store, so what is masked or erased there is not shown here."""
         said = [
             bubble(message["role"], message["content"] or tr("(erased)"), message["role"] == "user")
@@ -109,8 +111,3 @@ def _message_box() -> Any:
     send = tag("button", tr("Send"), "margin-left:4px;flex:none", class_="jupyter-button", onclick=SEND)
     both = tag("div", [box, send], "display:flex;width:100%", class_="widget-text")
     return widgets.HTML(both, layout=widgets.Layout(flex="1 1 20em"))
-
-
-def chat(user: UserMemory, *opening: str, session: str = "chat", **options: Any) -> Chat:
-    """`opening` messages are sent at once. `options`, such as `model=`, go to `memlab.Assistant`."""
-    return Chat(user, opening, session, options)

@@ -8,32 +8,27 @@ from markupsafe import Markup
 
 from memlab._support.display import tag
 from memlab._support.language import phrase, tr
-from memlab.course.live import Live, row, text_box
+from memlab.course.live import Live, row, text_box, verbatim
 from memlab.course.wording import words
 from memlab.errors import MemlabError
 
 
-class Exploration(Live):
-    def __init__(self, function: Callable[..., Any], title: str, controls: Mapping[str, Any]) -> None:
-        self.function, self.title = function, title
-        self.controls = {name: _control(name.replace("_", " "), each) for name, each in controls.items()}
-        self.watch(*self.controls.values())
-        super().__init__([row(*self.controls.values())])
+def explore(function: Callable[..., Any], title: str = phrase("Try it"), /, **given: Any) -> Live:
+    """Text gives a text box, a bool a tick box, `(low, high, start)` a slider, and a list or dict a menu."""
+    controls = {name: _control(name.replace("_", " "), each) for name, each in given.items()}
 
-    def fade(self) -> None:
-        self.body.value = tag("div", Markup(self.body.value), "opacity:0.4")
-
-    def render(self) -> str:
-        values = {name: control.value for name, control in self.controls.items()}
+    def render() -> str:
         settings = Markup("; ").join(
             tag("span", [words(name.replace("_", " ")), f": {getattr(control, 'label', control.value)}"])
-            for name, control in self.controls.items()
+            for name, control in controls.items()
         )
         try:
-            result = self.function(**values)
+            result = function(**{name: control.value for name, control in controls.items()})
         except MemlabError as error:
             result = f"{type(error).__name__}: {error}"
         return tag("p", settings, "margin:6px 0") + _shown(result)
+
+    return Live(title, render, row(*controls.values()))
 
 
 def _control(label: str, given: Any) -> Any:
@@ -54,9 +49,4 @@ def _control(label: str, given: Any) -> Any:
 def _shown(result: Any) -> Markup:
     if hasattr(result, "_repr_html_"):
         return tag("div", Markup(result._repr_html_()), class_="jp-RenderedHTMLCommon")
-    return tag("pre", str(result), "white-space:pre-wrap;line-height:1.35")
-
-
-def explore(function: Callable[..., Any], title: str = phrase("Try it"), /, **controls: Any) -> Exploration:
-    """Text gives a text box, a bool a tick box, `(low, high, start)` a slider, and a list or dict a menu."""
-    return Exploration(function, title, controls)
+    return verbatim(result)

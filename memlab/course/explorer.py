@@ -1,5 +1,6 @@
 """The ranking explorer: change the weights and the half-life, and watch the order."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 import ipywidgets as widgets
@@ -11,60 +12,41 @@ from memlab.store.user import UserMemory
 
 POOL = 200  # how many of the store's hits are scored again
 HALF_LIVES = sorted({1, 7, 30, 90, 180, 730, 1825, HALF_LIFE.days})
+PARTS = ("score", "cosine", "words", "recency", "confidence")
 
 
-class RankingExplorer(Live):
-    title = phrase("Ranking explorer")
+def ranking_explorer(user: UserMemory, query: str, k: int = 6) -> Live:
+    """The sliders start at memlab's own values. They reorder what the store's search let through."""
+    box = text_box("Question", query)
+    words, age, doubt = (
+        widgets.FloatSlider(start, min=0, max=1, step=0.05, description=name)
+        for name, start in ((tr("Words"), 0.5), (tr("Recency"), 0.2), (tr("Confidence"), 0.2))
+    )
+    lives = [(f"{days} d", days) for days in HALF_LIVES]
+    half_life = widgets.SelectionSlider(options=lives, value=HALF_LIFE.days, description=tr("Half-life"))
 
-    def __init__(self, user: UserMemory, query: str, k: int) -> None:
-        self.user, self.k = user, k
-        self.query = text_box("Question", query)
-        self.words, self.recency, self.confidence = (
-            widgets.FloatSlider(start, min=0, max=1, step=0.05, description=name)
-            for name, start in ((tr("Words"), 0.5), (tr("Recency"), 0.2), (tr("Confidence"), 0.2))
-        )
-        lives = [(f"{days} d", days) for days in HALF_LIVES]
-        self.half_life = widgets.SelectionSlider(
-            options=lives, value=HALF_LIFE.days, description=tr("Half-life")
-        )
-        self.watch(self.query, self.words, self.recency, self.confidence, self.half_life)
-        super().__init__(
-            [row(self.query), row(self.words, self.confidence), row(self.recency, self.half_life)]
-        )
-
-    def scored(self, hit: Hit) -> Hit:
+    def scored(hit: Hit, w: float, r: float, c: float) -> Hit:
         """memlab's formula, with the sliders in place of its constants."""
-        w, r, c = self.words.value, self.recency.value, self.confidence.value
         relevant = (1 - w) * max(hit.cosine, 0) + w * min(hit.words, 1)
-        recent = recency(self.user.now() - hit.memory.verified_at, timedelta(self.half_life.value))
+        recent = recency(user.now() - hit.memory.date, timedelta(half_life.value))
         score = relevant * (1 - r + r * recent) * (1 - c + c * hit.confidence)
-        return Hit(hit.memory, score, relevant, recent, hit.confidence, hit.cosine, hit.words)
+        return replace(hit, score=score, relevance=relevant, recency=recent)
 
-    def render(self) -> str:
-        if not self.query.value.strip():
+    def render() -> str:
+        if not box.value.strip():
             return note("Type a question and press Enter.")
-        found = self.user.search(self.query.value, POOL)
-        hits = sorted(map(self.scored, found), key=lambda hit: -hit.score)[: self.k]
-        rows = [
-            [
-                hit.memory.content + "".join(f" ({mark})" for mark in hit.memory.marks),
-                meter(hit.score, hit.score),
-                *(meter(part, part) for part in (hit.cosine, hit.words, hit.recency, hit.confidence)),
-            ]
-            for hit in hits
-        ]
-        w, r, c = self.words.value, self.recency.value, self.confidence.value
-        formula = phrase(
+        found, w, r, c = user.search(box.value, POOL), words.value, age.value, doubt.value
+        hits = sorted((scored(hit, w, r, c) for hit in found), key=lambda hit: -hit.score)[:k]
+        formula = note(
             f"score = ({1 - w:.2f} cosine + {w:.2f} words) × ({1 - r:.2f} + {r:.2f} recency)"
             f" × ({1 - c:.2f} + {c:.2f} confidence)"
         )
-        return (
-            note(formula)
-            + grid(["memory", "score", "cosine", "words", "recency", "confidence"], rows, "Nothing matches.")
-            + note(f"Asked “{self.query.value}”. Dropped before these weights apply: {found.dropped}.")
-        )
+        dropped = note(f"Asked “{box.value}”. Dropped before these weights apply: {found.dropped}.")
+        return formula + grid(["memory", *PARTS], map(_cells, hits), "Nothing matches.") + dropped
+
+    return Live(phrase("Ranking explorer"), render, row(box), row(words, doubt), row(age, half_life))
 
 
-def ranking_explorer(user: UserMemory, query: str, k: int = 6) -> RankingExplorer:
-    """The sliders start at memlab's own values. They reorder what the store's search let through."""
-    return RankingExplorer(user, query, k)
+def _cells(hit: Hit) -> list[str]:
+    text = hit.memory.content + "".join(f" ({mark})" for mark in hit.memory.marks)
+    return [text, *(meter(getattr(hit, part), getattr(hit, part)) for part in PARTS)]

@@ -1,7 +1,7 @@
 """What every widget shares: a static counterpart, errors shown in place, and escaped HTML."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from typing import Any, Self
 
 import IPython
 import ipywidgets as widgets
@@ -30,32 +30,36 @@ LABELS = phrase(
 
 
 class Live(widgets.VBox):  # type: ignore[misc]
-    """Controls above a `body` that `render` fills. Without a kernel, as on GitHub, the body shows alone."""
+    """Rows of controls above a `body`, which `render` fills again whenever one of them changes.
 
-    title = ""
-    follows_store = False  # true for a widget that must not go on showing what a later cell erases
+    Without a kernel, as on GitHub, the body shows alone.
+    """
+
     # ipywidgets 7 would show the widget through this method, and so without its still picture.
     _ipython_display_ = None
 
-    def __init__(self, above: Sequence[Any] = (), below: Sequence[Any] = ()) -> None:
+    def __init__(self, title: str, render: Callable[[], str], *rows: Any, below: Sequence[Any] = ()) -> None:
+        self.title, self.render = title, render
         self.body, self.status = widgets.HTML(), widgets.HTML()
-        heading = widgets.HTML(tag("b", tr(self.title)))
+        heading = widgets.HTML(tag("b", tr(title)))
         frame = widgets.Layout(border=RULE, padding="8px 12px", max_width="900px")
-        super().__init__([heading, *above, self.body, *below, self.status], layout=frame)
+        super().__init__([heading, *rows, self.body, *below, self.status], layout=frame)
+        for control in (control for each in rows for control in each.children):
+            control.observe(self._on_change, "value")
         self.refresh()
         self.report("")
-        if self.follows_store and (shell := IPython.get_ipython()):
+
+    def follow_store(self) -> Self:
+        """Refresh after each cell, so that the widget does not go on showing what a later cell erases."""
+        if shell := IPython.get_ipython():
             following.append(self)
             shell.events.register("post_run_cell", _refresh_following)
-
-    def render(self) -> str:
-        raise NotImplementedError
+        return self
 
     def refresh(self) -> None:
-        """Read the store again."""
         self.body.value = str(tag("div", Html(self.render()), "line-height:1.45;overflow-wrap:break-word"))
 
-    def run(self, action: Callable[[], str | None]) -> None:
+    def run(self, action: Callable[[], str | None] = lambda: None) -> None:
         """Do what a control asks, and say how it went: Jupyter would hide an error raised in a callback."""
         self.report(tr(WORKING))
         try:
@@ -70,12 +74,11 @@ class Live(widgets.VBox):  # type: ignore[misc]
     def report(self, text: str) -> None:
         self.status.value = tag("div", text, "line-height:1.45;min-height:1.45em", role="status")
 
-    def watch(self, *controls: Any) -> None:
-        for control in controls:
-            control.observe(lambda change: self.run(self.fade), "value")
-
-    def fade(self) -> None:
-        """A widget that is slow to render greys its old result here."""
+    def _on_change(self, change: Any) -> None:
+        """The old result turns grey meanwhile, except under a slider that is being dragged, where it would flicker."""
+        if not getattr(change.owner, "continuous_update", False):
+            self.body.value = tag("div", Html(self.body.value), "opacity:0.4")
+        self.run()
 
     def button(self, label: str, action: Callable[[], str | None], **options: Any) -> Any:
         button = widgets.Button(description=tr(label), layout=widgets.Layout(width="auto"), **options)
@@ -100,6 +103,10 @@ def _refresh_following(result: Any) -> None:
 
 def note(text: str) -> Html:
     return tag("p", words(text), "margin:6px 0")
+
+
+def verbatim(value: Any) -> Html:
+    return tag("pre", str(value), "white-space:pre-wrap;line-height:1.35")
 
 
 def labels(*names: str) -> Html:

@@ -19,6 +19,7 @@ from memlab.llm.loading import as_model
 from memlab.llm.loop import MAX_CALLS_PER_STEP
 from memlab.llm.tags import tagged_turns
 
+Messages = Sequence[Message]
 LIVE = "MEMLAB_MODEL"  # the environment variable that names a live model for every request of every lesson
 NOT_RECORDED = phrase(
     "A replay cannot answer a new question. To ask your own, run this in a cell and try again: "
@@ -96,22 +97,20 @@ class LessonModel:
         live = " / ".join(dict.fromkeys(names))
         return tr(_label(self.recording.name if self._replayed or _switch.replay else "", live))
 
-    def complete(
-        self, messages: Sequence[Message], schemas: Sequence[Json], steps: Sequence[Step]
-    ) -> Completion:
+    def complete(self, messages: Messages, schemas: Sequence[Json], steps: Sequence[Step]) -> Completion:
         try:
-            reply = self._replay(messages, schemas, steps) or self._ask_live(messages, schemas, steps)
-        except NoReply:
-            raise
+            reply = self._replay(messages, schemas, steps) if _switch.replay else None
+            if not reply and _switch.live:
+                reply = self._ask(_switch.live, messages, schemas, steps)
         except ModelError as error:
             raise NoReply(str(error)) from error
+        if not reply:
+            raise NotRecorded(tr(NOT_RECORDED))
         return _usable(reply, schemas, steps)
 
     def _replay(
-        self, messages: Sequence[Message], schemas: Sequence[Json], steps: Sequence[Step]
+        self, messages: Messages, schemas: Sequence[Json], steps: Sequence[Step]
     ) -> Completion | None:
-        if not _switch.replay:
-            return None
         try:
             reply = self.recording.complete(messages, schemas, steps)
         except ModelError:
@@ -122,11 +121,9 @@ class LessonModel:
         self.name, self.last_label = self.recording.name, _label(self.recording.name, "")
         return reply
 
-    def _ask_live(
-        self, messages: Sequence[Message], schemas: Sequence[Json], steps: Sequence[Step]
+    def _ask(
+        self, live: LanguageModel, messages: Messages, schemas: Sequence[Json], steps: Sequence[Step]
     ) -> Completion:
-        if not (live := _switch.live):
-            raise NotRecorded(tr(NOT_RECORDED))
         # A turn may begin as a replay. No model can resume another's calls, so it is shown those as text.
         replayed = [turn for step in steps if step.completion in self._replayed for turn in _as_text(step)]
         own = [step for step in steps if step.completion not in self._replayed]
@@ -204,13 +201,12 @@ class Said(str):
         return f"{self.label}: {self}"
 
 
-def ask(model: LanguageModel, prompt: str | Sequence[Message] | Context) -> Said:
+def ask(model: LanguageModel, prompt: str | Messages | Context) -> Said:
     """One call with no tools. The prompt is a user's message, a list of messages, or a built context."""
     if isinstance(prompt, str):
         prompt = [{"role": "user", "content": prompt}]
-    reply = _usable(
-        model.complete(prompt.messages if isinstance(prompt, Context) else prompt, [], []), [], []
-    )
+    messages = prompt.messages if isinstance(prompt, Context) else prompt
+    reply = _usable(model.complete(messages, [], []), [], [])
     said = Said(reply.text.strip())
     label = getattr(model, "last_label", model.name)
     said.label = phrase(f"{label}, cut off") if reply.stop == "length" else label

@@ -16,6 +16,13 @@ from memlab.errors import NotFound
 from memlab.schema import Memory
 from memlab.store.user import UserMemory
 
+GONE = phrase("This memory is no longer in use, as its state shows. Only an active one can be changed.")
+
+
+def memory_panel(user: UserMemory) -> "MemoryPanel":
+    """Every version held, in any state. The buttons change the real store."""
+    return MemoryPanel(user).follow_store()
+
 
 class Card(widgets.VBox):  # type: ignore[misc]
     """The controls of one memory. They never act on another, however late a busy kernel hears of the click."""
@@ -52,9 +59,7 @@ class Card(widgets.VBox):  # type: ignore[misc]
         try:
             return action()
         except NotFound:
-            return tr(
-                "This memory is no longer in use, as its state shows. Only an active one can be changed."
-            )
+            return tr(GONE)
 
     def _edit(self) -> str:
         edited = self.user.update(self.memory.id, self.text.value)
@@ -84,51 +89,33 @@ class Card(widgets.VBox):  # type: ignore[misc]
         """A second click, which a busy kernel hears late, gets the receipt of the first."""
         self._ask(False)
         if self.memory.id in self.panel.held:
-            self._receipt = self._forget()
+            receipt = self.user.forget(self.memory.id)
+            said = [tr(f"Memories erased: {len(receipt.erased)}. Messages blanked: {receipt.messages}.")]
+            said += [tr(f"Kept under legal hold: {len(receipt.held)}.")] if receipt.held else []
+            said += [tr("Some bytes remain until the database is free.")] if receipt.pending else []
+            self._receipt = " ".join(said)
         return self._receipt
-
-    def _forget(self) -> str:
-        receipt = self.user.forget(self.memory.id)
-        said = tr(f"Memories erased: {len(receipt.erased)}. Messages blanked: {receipt.messages}.")
-        said += " " + tr(f"Kept under legal hold: {len(receipt.held)}.") if receipt.held else ""
-        return said + (" " + tr("Some bytes remain until the database is free.") if receipt.pending else "")
 
 
 class MemoryPanel(Live):
-    title = phrase("What do you know about me?")
-    follows_store = True
-
     def __init__(self, user: UserMemory) -> None:
         self.user = user
         self.held: dict[str, Memory] = {}
         # An erased memory keeps its place, because the browser reports a choice by place, and may do so late.
         self._places: dict[str, int] = {}
         self.cards: dict[str, Card] = {}  # each is made when its memory is first chosen
-        self.choice = widgets.Dropdown(
-            description=tr("Memory"), layout=widgets.Layout(flex="1", width="auto")
-        )
+        self.choice = widgets.Dropdown(description=tr("Memory"), layout={"flex": "1", "width": "auto"})
         self.choice.observe(self._on_choice, "value")
-        self.stack, self._styles = widgets.VBox(), widgets.HTML(layout=widgets.Layout(display="none"))
+        self.stack, self._styles = widgets.VBox(), widgets.HTML(layout={"display": "none"})
         self.waiting = widgets.Label(tr(WAITING)).add_class("waiting")
         self.download = widgets.HTML()
-        actions: dict[str, Any] = {phrase("Export"): self._export, phrase("Refresh"): self.refresh}
-        self._common = {name: self.button(name, action) for name, action in actions.items()}
         self._class = f"panel-{self.choice.model_id}"
-        common = row(*self._common.values(), self.download)
-        super().__init__(below=[row(self.choice), self._styles, self.stack, common])
+        common = row(self.button("Export", self._export), self.button("Refresh", self.refresh), self.download)
+        below = [row(self.choice), self._styles, self.stack, common]
+        super().__init__(phrase("What do you know about me?"), self._table, below=below)
         self.add_class(self._class)
 
-    @property
-    def buttons(self) -> dict[str, Any]:
-        return self._common | (
-            self.cards[self.choice.value].buttons if self.choice.value in self.cards else {}
-        )
-
-    @property
-    def text(self) -> Any:
-        return self.cards[self.choice.value].text
-
-    def render(self) -> str:
+    def _table(self) -> str:
         now, rows = self.user.now(), []
         for m in sorted(self.held.values(), key=lambda m: self._places[m.id]):
             lapsed = m.is_active and m.expires_at is not None and m.expires_at <= now
@@ -137,11 +124,8 @@ class MemoryPanel(Live):
             dates = [tag("span", day, "white-space:nowrap") for day in days]
             about = [labels(m.type), labels(m.source), m.scope or words("anywhere"), state]
             rows.append([self._places[m.id], m.content, *about, *dates])
-        return grid(
-            ["", "memory", "type", "source", "scope", "state", "last checked", "expires"],
-            rows,
-            "No memories are held.",
-        )
+        header = ["", "memory", "type", "source", "scope", "state", "last checked", "expires"]
+        return grid(header, rows, "No memories are held.")
 
     def refresh(self) -> None:
         held, chosen = {memory.id: memory for memory in self.user.inspect()}, self.choice.value
@@ -177,10 +161,8 @@ class MemoryPanel(Live):
         for id, place in self._places.items():
             is_chosen = f":has(option:nth-child({place}):checked)"
             if id in self.cards or id not in self.held:
-                rules += [
-                    f".{self._class}:not({is_chosen}) .card-{place}",
-                    f".{self._class}{is_chosen} .waiting",
-                ]
+                rules.append(f".{self._class}:not({is_chosen}) .card-{place}")
+                rules.append(f".{self._class}{is_chosen} .waiting")
         return ", ".join(rules) + " {display: none}"
 
     def _export(self) -> str:
@@ -191,8 +173,3 @@ class MemoryPanel(Live):
         label = tr("Download memories.json")
         self.download.value = tag("a", label, style, href=address, download="memories.json")
         return tr("The export holds the memories, messages, tasks and log.")
-
-
-def memory_panel(user: UserMemory) -> MemoryPanel:
-    """Every version held, in any state. The buttons change the real store."""
-    return MemoryPanel(user)

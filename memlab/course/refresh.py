@@ -18,9 +18,9 @@ from nbclient.exceptions import CellExecutionError
 
 from memlab._support.language import ENGLISH, LANGUAGES, MARKER
 from memlab.course.lesson_data import data_file, save_outputs, translate_code
+from memlab.course.live import WIDGET
 from memlab.course.model import LIVE
 
-WIDGET = "application/vnd.jupyter.widget-view+json"
 METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python", "pygments_lexer": "ipython3"},
@@ -79,14 +79,11 @@ def lasting(outputs: list[Any]) -> list[Any]:
 
 def main(words: list[str]) -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("names", nargs="*", metavar="NOTEBOOK")
+    parser.add_argument("names", nargs="+", metavar="NOTEBOOK")
     parser.add_argument("--record", metavar="MODEL", help="a server's model, such as openai:NAME@URL")
     parser.add_argument("--revision", help="the revision of its weights, for the head of each recording")
     parser.add_argument("--lang", choices=LANGUAGES, default=ENGLISH, help="the language of the data")
     options = parser.parse_args(words)
-    if not options.names or not all(Path(name).is_file() for name in options.names):
-        print("Name the notebooks to run: python -m memlab.course.refresh notebooks/*.ipynb", file=sys.stderr)
-        return 2
     failed = False
     for name in options.names:
         try:

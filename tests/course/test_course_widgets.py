@@ -5,6 +5,7 @@ import html
 import itertools
 import json
 import re
+from datetime import timedelta
 
 import pytest
 from IPython.core.formatters import DisplayFormatter
@@ -33,15 +34,25 @@ def column(widget, number, table=0):
     return [row[number] for row in rows(widget, table)]
 
 
+def control(widget, label):
+    """The control with this label, however deep it lies."""
+    inside = (control(child, label) for child in getattr(widget, "children", ()))
+    return widget if getattr(widget, "description", None) == label else next(filter(None, inside), None)
+
+
+def card(panel):
+    return panel.cards[panel.choice.value]
+
+
 def press(panel, label, memory=None):
     if memory:
         panel.choice.value = memory.id
-    panel.buttons[label].click()
+    (control(card(panel), label) or control(panel, label)).click()
 
 
 def erase(panel, memory=None):
     press(panel, "Erase", memory)
-    panel.cards[panel.choice.value].yes.click()
+    card(panel).yes.click()
 
 
 def send(chat, text):
@@ -63,27 +74,32 @@ def test_the_explorer_starts_with_the_scores_of_the_store(ana, goals):
     ]
 
 
+def test_the_explorer_counts_an_episode_s_age_from_when_it_happened(ana, clock):
+    ana.save("Attended a Docker course", "episode", valid_from=clock() - timedelta(days=365))
+    assert column(course.ranking_explorer(ana, "Docker course"), 4) == ["█████░░░░░ 0.50"]
+
+
 def test_the_explorer_s_weights_and_half_life_change_the_order(ana, goals):
     explorer = course.ranking_explorer(ana, "wants to learn")
-    explorer.recency.value = 0
+    control(explorer, "Recency").value = 0
     assert "Excel" in column(explorer, 0)[0]
-    explorer.recency.value = 1
+    control(explorer, "Recency").value = 1
     assert "Kubernetes" in column(explorer, 0)[0]
-    explorer.half_life.value = 730
+    control(explorer, "Half-life").value = 730
     assert column(explorer, 4)[:2] == ["██████████ 1.00", "█████░░░░░ 0.50"]
 
 
 def test_the_explorer_cannot_bring_back_what_the_gate_drops(ana):
     ana.restrict(ana.save("Knows Docker").id)
     explorer = course.ranking_explorer(ana, "Docker basics")
-    explorer.words.value = 1
+    control(explorer, "Words").value = 1
     assert "Knows Docker" not in explorer.body.value
     assert "1 restricted" in explorer.body.value
 
 
 def test_an_emptied_question_asks_for_one(ana, goals):
     explorer = course.ranking_explorer(ana, "learn")
-    explorer.query.value = " "
+    control(explorer, "Question").value = " "
     assert "Type a question" in explorer.body.value
 
 
@@ -94,7 +110,7 @@ def test_the_time_slider_shows_what_was_known_then(ana, clock):
     ana.save("Works on Beta", key="project")
     slider = course.time_slider(ana)
     assert column(slider, 0) == ["Works on Beta"]
-    slider.when.value = start
+    control(slider, "As of").value = start
     assert column(slider, 0) == ["Works on Alpha"]
     assert "Beta" not in slider.body.value
 
@@ -104,7 +120,7 @@ def test_the_time_slider_does_not_show_what_was_erased_after_it_opened(ana, cloc
     clock.advance(days=1)
     slider = course.time_slider(ana)
     ana.forget(memory.id)
-    slider.when.value = start
+    control(slider, "As of").value = start
     assert "Docker" not in slider.body.value
     assert column(slider, 4) == ["(erased)"]
 
@@ -113,20 +129,20 @@ def test_a_smaller_budget_leaves_things_out_and_says_so(ana):
     ana.save_many({"content": f"Likes subject number {n}", "type": "preference"} for n in range(8))
     view = course.budget_view(ana, "What next?", 1000)
     assert "over the budget" not in view.body.value
-    view.budget.value = 200
+    control(view, "Budget").value = 200
     expected = memlab.build_context(ana, "What next?", 200)
     assert f"{expected.tokens} of 200 tokens" in view.body.value
     assert f"“What next?” takes {expected.make_up['request']}." in view.body.value
     assert expected.left_out
     for item in expected.left_out:
         assert f"{ana.get(item.id).content} (over the budget)" in view.body.value
-    view.budget.value = 50
+    control(view, "Budget").value = 50
     assert "No context can be built" in view.body.value
 
 
 def test_the_panel_edits_by_making_a_new_version(ana):
     old, panel = ana.save("Works on Alpha"), course.memory_panel(ana)
-    panel.text.value = "Works on Beta"
+    card(panel).text.value = "Works on Beta"
     press(panel, "Edit")
     assert contents(ana.history(old.id)) == ["Works on Alpha", "Works on Beta"]
     assert column(panel, 5) == ["replaced", "active"]
@@ -136,11 +152,11 @@ def test_the_panel_edits_by_making_a_new_version(ana):
 def test_a_refused_edit_says_why_and_keeps_what_was_typed(ana):
     ana.save("Knows Docker")
     panel = course.memory_panel(ana)
-    panel.text.value = "My password is Tr0ub4dor&3"
+    card(panel).text.value = "My password is Tr0ub4dor&3"
     press(panel, "Edit")
     assert "Refused" in panel.status.value
     assert contents(ana.inspect()) == ["Knows Docker"]
-    assert panel.text.value == "My password is Tr0ub4dor&3"
+    assert card(panel).text.value == "My password is Tr0ub4dor&3"
 
 
 def test_the_panel_disputes_and_confirms(ana):
@@ -310,22 +326,24 @@ def test_explore_calls_the_function_with_its_controls():
     widget = course.explore(
         describe, text="a", loud=False, days=(0, 9, 3), share=(0, 1, 0.5), kind=["x", "y"]
     )
-    widget.controls["days"].value, widget.controls["kind"].value = 7, "y"
+    control(widget, "days").value, control(widget, "kind").value = 7, "y"
     expected = [("days", 7), ("kind", "y"), ("loud", False), ("share", 0.5), ("text", "a")]
     assert str(expected) in html.unescape(widget.body.value)
 
 
 def test_a_widget_greys_its_old_result_and_says_so_while_it_works():
-    widget, meanwhile = course.explore(lambda n: f"result {n}", n=(0, 5, 1)), []
-    widget.function = lambda n: meanwhile.append(widget.body.value + widget.status.value)
-    widget.controls["n"].value = 2
+    meanwhile = []
+    widget = course.explore(
+        lambda n: n and meanwhile.append(widget.body.value + widget.status.value), n=(0, 5, 0)
+    )
+    control(widget, "n").value = 2
     assert "opacity" in meanwhile[0] and "Working" in meanwhile[0]
     assert not re.search("opacity|Working", widget.body.value + widget.status.value)
 
 
 def test_a_mistake_in_a_student_s_function_shows_in_the_widget():
     widget = course.explore(lambda n: 1 / n, n=(0, 5, 1))
-    widget.controls["n"].value = 0
+    control(widget, "n").value = 0
     assert "ZeroDivisionError" in widget.status.value
 
 

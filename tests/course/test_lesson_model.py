@@ -74,10 +74,11 @@ def test_a_new_question_says_in_one_line_how_to_go_live(recording):
 def test_a_new_question_in_a_widget_says_how_to_go_live(recording):
     model = lesson_model("week01")
     widget = explore(lambda question: ask(model, question), question="First?")
-    widget.controls["question"].value = "My own?"
+    [question] = widget.children[1].children
+    question.value = "My own?"
     assert "go_live" in widget.body.value
     go_live(Replying())
-    widget.controls["question"].value = "And now?"
+    question.value = "And now?"
     assert "mine (live)" in widget.body.value
 
 
