@@ -7,7 +7,6 @@ from typing import Any
 import typer
 
 from memlab.cli import adviser, challenge, grading, lab, project, serve, slides, store
-from memlab.errors import InvalidInput as InvalidInput
 from memlab.errors import MemlabError
 
 app = typer.Typer(

@@ -14,6 +14,7 @@ from memlab._support.folders import listed
 from memlab._support.language import ENGLISH, MARKER, known, language_of, speaking, tr
 from memlab._support.material import PACKAGE, is_installed, material
 from memlab.cli.editions import may_update, places_for_lessons
+from memlab.cli.files import trying_to
 from memlab.errors import InvalidInput
 from memlab.llm.loading import parse_description
 
@@ -62,13 +63,11 @@ def fetch(folder: Annotated[Path | None, typer.Argument(help="Also save a copy h
 
     model = SentenceEmbedder().load()
     if folder:
-        try:
+        with trying_to(f"save the model in {folder}"):
             model.save(str(folder), create_model_card=False)
-        except OSError as error:
-            raise InvalidInput(f"Cannot save the model in {folder}: {error.strerror}.") from None
-    typer.echo(
-        f"Saved. To use this copy, set {MODEL_FOLDER}={folder}" if folder else "The embedding model is ready."
-    )
+        typer.echo(f"Saved. To use this copy, set {MODEL_FOLDER}={folder}")
+    else:
+        typer.echo("The embedding model is ready.")
 
 
 def _language_for(folder: Path, asked: str | None) -> str:
@@ -91,7 +90,7 @@ def _copy_and_report(place: Path, language: str) -> None:
 def copy_course(folder: Path, language: str = ENGLISH) -> tuple[int, int]:
     """Copy the lessons and exercises that are not there yet. Returns how many files were copied, and kept."""
     copied = kept = 0
-    try:
+    with trying_to(f"copy the course into {folder}"):
         if language != ENGLISH:
             from memlab.course.translating import mark_language, translated
 
@@ -111,8 +110,6 @@ def copy_course(folder: Path, language: str = ENGLISH) -> tuple[int, int]:
             else:
                 shutil.copyfile(source, target)
             copied += 1
-    except OSError as error:
-        raise InvalidInput(f"Cannot copy the course into {folder}: {error.strerror}.") from None
     return copied, kept
 
 

@@ -13,6 +13,7 @@ from typer import Argument, Option, echo
 from memlab.cli.adviser import office_beside
 from memlab.cli.store import Accept, Embedder, Types, open_for_saving, open_store
 from memlab.errors import MemlabError, Refused
+from memlab.serve import TOKEN_DAYS
 
 if TYPE_CHECKING:
     from memlab.serve.tokens import Token
@@ -75,7 +76,7 @@ def mcp(
 ) -> None:
     """Offer one person's memory to an MCP client, over standard input and output."""
     with _needs("mcp"):
-        from memlab.serve.mcp_server import serve_stdio
+        from memlab.serve.mcp_server import create_server, serve_stdio
     from memlab.tools import Tools
 
     scope = None if project is None else {"project": project}
@@ -86,7 +87,7 @@ def mcp(
                 f"The policy of {store.database.name} gives the actor {actor!r} no rights. List it in the policy's "
                 f"agents, or name a listed one with --actor: {', '.join(store.policy.agents)}."
             )
-        serve_stdio(Tools(view), allow_import, store.refresh_policy)
+        serve_stdio(create_server(Tools(view), allow_import, store.refresh_policy))
 
 
 def issue_token(
@@ -98,7 +99,7 @@ def issue_token(
     source: Annotated[
         list[str] | None, Option(help="What it may claim. An agent's default is inferred.")
     ] = None,
-    days: Annotated[int, Option(min=1, max=36500, help="Until it expires.")] = 90,
+    days: Annotated[int, Option(min=1, max=36500, help="Until it expires.")] = TOKEN_DAYS,
 ) -> None:
     """Print a new bearer token for `memlab serve`. Only its hash is kept, so it cannot be shown again."""
     from memlab.serve.tokens import issue

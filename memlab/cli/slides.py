@@ -7,6 +7,7 @@ import typer
 
 from memlab._support.language import known, language_of
 from memlab._support.material import material
+from memlab.cli.files import trying_to
 from memlab.errors import InvalidInput, NotFound
 
 TEMPLATE = Path(__file__).with_name("slides.html")
@@ -37,10 +38,8 @@ def slides(
     colours = HtmlFormatter().get_style_defs(".highlight")
     deck, _ = exporter.from_notebook_node(lesson, {"lang": language, "colours": colours})
     out = out or Path(f"week{week:02}-slides.html")
-    try:
+    with trying_to(f"write {out}"):
         if out.exists() and MADE_HERE not in out.read_bytes():
             raise InvalidInput(f"{out} holds something other than slides. Choose another file with --out.")
         out.write_text(deck, encoding="utf-8")
-    except OSError as error:
-        raise InvalidInput(f"Cannot write {out}: {error.strerror}.") from None
     typer.echo(f"Open {out} in a browser. The arrow keys move through it, and F fills the screen.")

@@ -1,22 +1,16 @@
 """The commands that work on a database. The key, if there is one, comes from MEMLAB_KEY."""
 
-import json
 import os
 import re
-import stat
 import sys
-from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Argument, Option, confirm, echo
 
-from memlab._support.drafts import drafts
+import memlab
+from memlab.cli.files import read_json, write_json
 from memlab.errors import InvalidInput, MemlabError, NotFound, Refused
-
-if TYPE_CHECKING:
-    from memlab.store import Store
-    from memlab.store.user import UserMemory
 
 Database = Annotated[str, Argument(metavar="DB", help="A SQLite file or a postgresql:// URL.")]
 Embedder = Annotated[str | None, Option(help="A sentence-transformers name or folder, if not the default.")]
@@ -27,12 +21,16 @@ Accept = Annotated[
         "--accept-defaults", help="Use memlab's own rules where the application's are unknown, or are code."
     ),
 ]
+WOULD_LOSE = (
+    "The policy of {store} would not keep all of the export as it is ({lost}). "
+    "To keep it, first open the store once with the policy of the export's store: "
+    "memlab.Store(DB, policy=...). To import with these changes, add --allow-loss."
+)
 
 
-def open_store(database: str, *, must_exist: bool = True, **options: Any) -> "Store":
+def open_store(database: str, *, must_exist: bool = True, **options: Any) -> "memlab.Store":
     """Without `embedder`, no embedding model is loaded, so the store opens whichever model indexed it."""
     from memlab.embedding import NoEmbedder
-    from memlab.store import Store
     from memlab.store.stored_policy import Follow
 
     path = Path(database).expanduser()
@@ -42,12 +40,12 @@ def open_store(database: str, *, must_exist: bool = True, **options: Any) -> "St
         raise InvalidInput(f"There is no memlab database at {database}.")
     options.setdefault("embedder", NoEmbedder())
     options.setdefault("policy", Follow())
-    return Store(database, key=os.environ.get("MEMLAB_KEY") or None, **options)
+    return memlab.Store(database, key=os.environ.get("MEMLAB_KEY") or None, **options)
 
 
 def open_with_policy(
     database: str, accept: bool, types: list[str] | None = None, purges: bool = False, **options: Any
-) -> "Store":
+) -> "memlab.Store":
     """For a command that could destroy, mask or expose data if it did not follow the application's policy."""
     from memlab.store.stored_policy import Follow, PolicyUnknown
 
@@ -60,7 +58,7 @@ def open_with_policy(
 
 def open_for_saving(
     database: str, accept: bool, embedder: str | None = None, types: list[str] | None = None, **options: Any
-) -> "Store":
+) -> "memlab.Store":
     """With an embedding model. The database is created if it does not exist."""
     from memlab.embedding import SentenceEmbedder
 
@@ -68,11 +66,9 @@ def open_for_saving(
     return open_with_policy(database, accept, types, must_exist=False, embedder=chosen, **options)
 
 
-def _person(store: "Store", user: str) -> "UserMemory":
+def _person(store: "memlab.Store", user: str) -> "memlab.UserMemory":
     """Whoever runs a command holds the database, so the policy's limits on the person do not bind them."""
-    from memlab.policy import EVERYDAY_RIGHTS, Agent
-
-    return store.user(user, agent=Agent(EVERYDAY_RIGHTS))
+    return store.user(user, agent=memlab.Agent(memlab.policy.EVERYDAY_RIGHTS))
 
 
 def _ask(objection: MemlabError) -> None:
@@ -94,10 +90,13 @@ def verify(
     ] = None,
 ) -> None:
     """Check that no event was edited, removed or reordered, and that the memory rows match the log."""
+    saved = read_json(heads) if heads else None
+    if heads and not isinstance(saved, dict):
+        raise InvalidInput(f"{heads} is not a file written by --save-heads.")
     with open_store(database) as store:
-        events = store.verify(_read_heads(heads) if heads else None)
+        events = store.verify(saved)
         if save_heads:
-            _write(store.heads(), save_heads)
+            write_json(store.heads(), save_heads)
         echo(f"Verified: {events} events of {len(store.users())} owners, and the memory rows match.")
 
 
@@ -116,7 +115,7 @@ def export(
         if user not in store.users():
             raise NotFound(f"Nothing is held on {user!r} in this database.")
         held = _person(store, user).export()
-    _write(to_prov(held) if format.lower() == "prov" else held, out)
+    write_json(to_prov(held) if format.lower() == "prov" else held, out)
     if locked := sum(memory["locked"] for memory in held["memories"]):
         echo(f"Locked memories: {locked}. Set MEMLAB_KEY to export their text.", err=True)
 
@@ -139,17 +138,11 @@ def import_(
     from memlab.cli.rehearsal import losses
     from memlab.store import export_file
 
-    held = _read_json(file, export_file.MAX_BYTES)
+    held = read_json(file, export_file.MAX_BYTES)
     export_file.read(held, user)  # so that the wrong file leaves no new database behind
     with open_for_saving(database, accept_defaults, embedder, type) as store:
         if not allow_loss and (lost := losses(store, user, held)):
-            _ask(
-                Refused(
-                    f"The policy of {store.database.name} would not keep all of the export as it is ({lost}). "
-                    "To keep it, first open the store once with the policy of the export's store: "
-                    "memlab.Store(DB, policy=...). To import with these changes, add --allow-loss."
-                )
-            )
+            _ask(Refused(WOULD_LOSE.format(store=store.database.name, lost=lost)))
         with Progress(console=Console(stderr=True)) as bar:
             job = bar.add_task("Importing", total=None)
             added = _person(store, user).import_(
@@ -179,63 +172,6 @@ def reindex(
 
     open_store(database, embedder=SentenceEmbedder(model or DEFAULT_MODEL), reindex=True).close()
     echo(f"Reindexed with {model or DEFAULT_MODEL}.")
-
-
-def _read_heads(path: Path) -> dict[str, str]:
-    try:
-        heads = json.loads(path.read_bytes())
-    except OSError as error:
-        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
-    except ValueError:
-        heads = None
-    if not isinstance(heads, dict):
-        raise InvalidInput(f"{path} is not a file written by --save-heads.")
-    return heads
-
-
-def _read_json(path: Path, limit: int) -> Any:
-    try:
-        if path.stat().st_size <= limit:
-            return json.loads(path.read_bytes())
-    except OSError as error:
-        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from None
-    except (ValueError, RecursionError) as error:
-        raise InvalidInput(f"{path} is damaged, or is not JSON in UTF-8: {error}.") from None
-    raise InvalidInput(f"{path} is too large: the limit is {limit:,} bytes.")
-
-
-def _write(value: Any, path: Path | None) -> None:
-    data = json.dumps(value, ensure_ascii=False, indent=2).encode("utf-8") + b"\n"
-    try:
-        if path is None or _is_standard_output(path):
-            with suppress(OSError):  # after `> ana.json`, it is a file that the shell made for anyone to read
-                if stat.S_ISREG(os.fstat(sys.stdout.fileno()).st_mode):
-                    os.chmod(sys.stdout.fileno(), 0o600)
-            sys.stdout.buffer.write(data)
-            sys.stdout.buffer.flush()
-        elif path.exists() and not path.is_file():  # a pipe or a device
-            path.write_bytes(data)
-        else:
-            _replace(path, data)
-    except OSError as error:
-        raise InvalidInput(f"Cannot write {path or 'to standard output'}: {error.strerror}.") from None
-
-
-def _is_standard_output(path: Path) -> bool:
-    try:
-        return os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno()))
-    except OSError:
-        return False
-
-
-def _replace(path: Path, data: bytes) -> None:
-    """Only its owner can read the new file, and an older one stays as it was unless the new one is whole."""
-    with suppress(FileNotFoundError), path.open("r+b") as old:
-        if old.read(15) == b"SQLite format 3":
-            raise InvalidInput(f"{path.resolve()} is a database. Name another file to write to.")
-    path.resolve().parent.stat()  # a folder that is missing is reported, and not made
-    with drafts() as write:
-        write(path, data)
 
 
 import_.__name__ = "import"  # the name of the command, which Python does not allow for a function

@@ -1,14 +1,12 @@
 """The arguments that routes share: the caller's token, the memory that it opens, and the page to return."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 from fastapi import Depends, Query, Request
 
 from memlab._support import inputs
 from memlab.errors import InvalidInput
-from memlab.schema import Memory
+from memlab.serve.paging import Paging
 from memlab.serve.shapes import MAX_PAGE
 from memlab.serve.tokens import Token
 from memlab.store.user import UserMemory
@@ -25,9 +23,7 @@ Bearer = Annotated[Token, Depends(_token)]
 async def _user(
     request: Request,
     token: Bearer,
-    purpose: Annotated[
-        str | None, Query(description="One of the token's purposes; by default its first.")
-    ] = None,
+    purpose: Annotated[str | None, Query(description="One of the token's; by default its first.")] = None,
     scope: Annotated[list[str] | None, Query(description="NAME:VALUE, such as project:Alpha.")] = None,
     timezone: Annotated[str | None, Query(description="The person's, such as America/Lima.")] = None,
 ) -> UserMemory:
@@ -50,21 +46,11 @@ def _refuse_unknown_parameters(request: Request) -> None:
 User = Annotated[UserMemory, Depends(_user)]
 
 
-@dataclass
-class _Paging:
-    limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 50
-    after: Annotated[int, Query(ge=0, description="The `next` of the page before.")] = 0
-
-    def of(self, fetch: Callable[..., Sequence[Any]], position: str = "position") -> dict[str, Any]:
-        """Pages go by position in the log, so a save or an erasure between two pages shifts nothing."""
-        found = fetch(after=self.after, limit=self.limit + 1)  # one more shows whether another page follows
-        page = found[: self.limit]
-        return {"items": page, "next": getattr(page[-1], position) if len(found) > len(page) else None}
-
-    def among(self, memories: Sequence[Memory]) -> dict[str, Any]:
-        """One page of memories that are already loaded."""
-        in_order = sorted(memories, key=lambda memory: memory.position)
-        return self.of(lambda after, limit: [memory for memory in in_order if memory.position > after])
+async def _paging(
+    limit: Annotated[int, Query(ge=1, le=MAX_PAGE)] = 50,
+    after: Annotated[int, Query(ge=0, description="The `next` of the page before.")] = 0,
+) -> Paging:
+    return Paging(limit, after)
 
 
-Paging = Annotated[_Paging, Depends()]
+Paged = Annotated[Paging, Depends(_paging)]

@@ -2,7 +2,7 @@
 
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memlab.serve import problems, tokens
@@ -24,11 +24,8 @@ class Door:
             if (path := scope["path"].removeprefix(scope.get("root_path", ""))) not in PUBLIC:
                 request.state.token = token = await run_in_threadpool(self._token, request)
                 is_import = path == "/import" and set(importing.RIGHTS) <= set(token.rights)
-                limit = export_file.MAX_BYTES if is_import else MAX_BODY
-                receive = _replay(await _body(request, limit), receive)
+                receive = _checked(request, export_file.MAX_BYTES if is_import else MAX_BODY)
             await self.app(scope, receive, send)
-        except ClientDisconnect:
-            pass
         except Exception as error:  # otherwise the web server would log its message, which may be personal
             await problems.respond(request, error)(scope, receive, send)
 
@@ -46,26 +43,21 @@ def _unauthorised(why: str) -> HTTPException:
     return HTTPException(401, why, {"WWW-Authenticate": "Bearer"})
 
 
-async def _body(request: Request, limit: int) -> bytes:
-    """The bytes are also counted as they arrive, because a body that is sent in chunks declares no length."""
-    too_large = HTTPException(413, f"The body is too large: the limit is {limit:,} bytes.")
+def _checked(request: Request, limit: int) -> Receive:
+    """Checks the body as a route reads it. Its bytes are counted, since one sent in chunks declares no length."""
+    too_large, size = HTTPException(413, f"The body is too large: the limit is {limit:,} bytes."), 0
     if int(request.headers.get("content-length", 0)) > limit:
         raise too_large
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > limit:
-            raise too_large
     media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
-    if body and media_type != "application/json":
-        raise HTTPException(415, "Send the body as JSON, with the header `Content-Type: application/json`.")
-    return bytes(body)
 
+    async def receive() -> Message:
+        nonlocal size
+        message = await request.receive()
+        size += len(message.get("body", b""))
+        if size > limit:
+            raise too_large
+        if size and media_type != "application/json":
+            raise HTTPException(415, "Send the body as JSON, with `Content-Type: application/json`.")
+        return message
 
-def _replay(body: bytes, receive: Receive) -> Receive:
-    waiting: list[Message] = [{"type": "http.request", "body": body}]
-
-    async def again() -> Message:
-        return waiting.pop() if waiting else await receive()
-
-    return again
+    return receive

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 import anyio
+from anyio.to_thread import run_sync
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
@@ -36,9 +37,8 @@ def create_server(
     box_of = {name: box for box in boxes for name in box.tools}
 
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(
-            tools=[_tool(**schema["function"]) for box in boxes for schema in box.schemas()]
-        )
+        schemas = (schema["function"] for box in boxes for schema in box.schemas())
+        return types.ListToolsResult(tools=[_tool(**schema) for schema in schemas])
 
     async def call_tool(
         context: Any, params: types.CallToolRequestParams
@@ -46,13 +46,13 @@ def create_server(
         if params.name not in box_of:
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool. Use one of: {', '.join(box_of)}.")
         try:
-            await anyio.to_thread.run_sync(refresh)
+            await run_sync(refresh)
         except StorageError as error:
             raise MCPError(types.INTERNAL_ERROR, str(error)) from None
         if params.name == "delete_memory":
             result = await _erase_if_agreed(Erasure(tools, params.arguments), context, params)
         else:
-            result = await anyio.to_thread.run_sync(box_of[params.name].call, params.name, params.arguments)
+            result = await run_sync(box_of[params.name].call, params.name, params.arguments)
         if isinstance(result, types.InputRequiredResult):
             return result
         text = types.TextContent(text=json.dumps(result, ensure_ascii=False))
@@ -74,8 +74,8 @@ async def _erase_if_agreed(
     answer, state = (params.input_responses or {}).get("erase"), params.request_state
     if answer is None or state is None:
         if not _can_ask(context.session.client_capabilities):
-            return await anyio.to_thread.run_sync(erasure.restrict)
-        asked = await anyio.to_thread.run_sync(erasure.question)
+            return await run_sync(erasure.restrict)
+        asked = await run_sync(erasure.question)
         if not asked["ok"]:
             return asked
         state = str(asked["state"])
@@ -89,11 +89,9 @@ async def _erase_if_agreed(
         except MCPError as error:
             if error.code == types.CONNECTION_CLOSED:
                 raise
-            return await anyio.to_thread.run_sync(erasure.restrict)
-    form_filled = (
-        answer.content if isinstance(answer, types.ElicitResult) and answer.action == "accept" else None
-    )
-    return await anyio.to_thread.run_sync(erasure.settle, (form_filled or {}).get("erase") is True, state)
+            return await run_sync(erasure.restrict)
+    filled = answer.content if isinstance(answer, types.ElicitResult) and answer.action == "accept" else None
+    return await run_sync(erasure.settle, (filled or {}).get("erase") is True, state)
 
 
 def _can_ask(client: types.ClientCapabilities | None) -> bool:
@@ -102,9 +100,8 @@ def _can_ask(client: types.ClientCapabilities | None) -> bool:
     return ways is not None and (ways.form is not None or ways.url is None)
 
 
-def serve_stdio(tools: Tools, allow_import: bool = False, refresh: Callable[[], None] = lambda: None) -> None:
+def serve_stdio(server: Server[Any]) -> None:
     """Returns when the client closes standard input."""
-    server = create_server(tools, allow_import, refresh)
 
     async def run() -> None:
         async with stdio_server() as (reader, writer):

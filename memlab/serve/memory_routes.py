@@ -1,15 +1,14 @@
 """Memories, consent, export and erasure. Each route is one call on the caller's `UserMemory`."""
 
-from functools import partial
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 
 from memlab.serve import shapes
-from memlab.serve.callers import Bearer, Paging, User
-from memlab.serve.listing import listing
-from memlab.serve.shapes import Memory, Page, Receipt
+from memlab.serve.callers import Bearer, Paged, User
+from memlab.serve.shapes import Memory, Page
 from memlab.serve.tokens import Token
+from memlab.store.erasure import Receipt
 from memlab.store.importing import Imported
 
 memories = APIRouter(tags=["memories"])
@@ -31,13 +30,13 @@ def save_many(batch: shapes.Batch, user: User, token: Bearer) -> Any:
 @memories.get("/memories", response_model=Page[Memory])
 def list_memories(
     user: User,
-    page: Paging,
+    page: Paged,
     type: Annotated[list[shapes.Type] | None, Query()] = None,
     key: str | None = None,
     true_at: shapes.Moment | None = None,
 ) -> Any:
     """The memories that may be recalled here and now, oldest first. With `true_at`, those that were true then."""
-    return page.of(partial(listing, user, type or (), key, true_at))
+    return page.memories(user, type or (), key, true_at)
 
 
 @memories.post("/search", response_model=shapes.Hits)
@@ -65,7 +64,7 @@ def forget(id: str, user: User) -> Any:
 
 
 @memories.get("/memories/{id}/history", response_model=Page[Memory])
-def history(id: str, user: User, page: Paging) -> Any:
+def history(id: str, user: User, page: Paged) -> Any:
     """All versions, oldest first, given the id of any."""
     return page.among(user.history(id))
 
@@ -90,13 +89,13 @@ def who_am_i(token: Bearer, user: User) -> Any:
 
 
 @privacy.get("/versions", response_model=Page[Memory])
-def inspect(user: User, page: Paging) -> Any:
+def inspect(user: User, page: Paged) -> Any:
     """Every version held, whatever its state. For people, never for a model."""
     return page.of(user.inspect)
 
 
 @privacy.get("/events", response_model=Page[shapes.Event])
-def events(user: User, page: Paging) -> Any:
+def events(user: User, page: Paged) -> Any:
     """The log: what changed, when, and who did it."""
     return page.of(user.events, "seq")
 

@@ -4,21 +4,11 @@ from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from typing import Annotated, Any, Generic, TypeVar
 
-from pydantic import (
-    AwareDatetime,
-    BaseModel,
-    ConfigDict,
-    Field,
-    JsonValue,
-    StrictBool,
-    StrictFloat,
-    StrictInt,
-)
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, JsonValue, StrictBool, StrictInt
 
 from memlab.context import RULES
 from memlab.schema import SOURCES, TYPES
 from memlab.store.conversation import ROLES
-from memlab.store.erasure import Receipt as Receipt
 
 T = TypeVar("T")
 MAX_PAGE = 200  # items in a page, hits in a search, memories in a batch
@@ -46,7 +36,7 @@ class Correction(In):
     model_config = example(content="Prefers classroom courses")
     content: str
     source: Source | None = Field(None, description="One of the token's sources; by default its first.")
-    confidence: StrictFloat | None = None
+    confidence: float | None = Field(None, strict=True)
     expires_at: AwareDatetime | None = None
     review_at: AwareDatetime | None = None
     derived_from: list[str] | None = None
@@ -125,20 +115,19 @@ class Turn(In):
     at: AwareDatetime | None = Field(None, description="When it was said. By default, now.")
 
 
-class Out(BaseModel):
-    model_config = ConfigDict(from_attributes=True)
+# The replies. Each lists what leaves the server, so that a new field of a record stays inside.
 
 
-class Problem(Out):
+class Problem(BaseModel):
     detail: str
 
 
-class Page(Out, Generic[T]):
+class Page(BaseModel, Generic[T]):
     items: list[T]
     next: int | None = Field(description="Pass it as `after` to get the next page. Null on the last.")
 
 
-class Caller(Out):
+class Caller(BaseModel):
     user_id: str = Field(validation_alias="subject")
     actor: str
     rights: Sequence[str]
@@ -147,7 +136,7 @@ class Caller(Out):
     expires_at: datetime | None
 
 
-class Memory(Out):
+class Memory(BaseModel):
     id: str
     user_id: str
     type: Type
@@ -178,7 +167,7 @@ class Memory(Out):
     outcome: str | None = Field(description="After a write: created, confirmed, replaced, disputed, earlier.")
 
 
-class Hit(Out):
+class Hit(BaseModel):
     memory: Memory
     score: float
     relevance: float
@@ -186,12 +175,12 @@ class Hit(Out):
     confidence: float
 
 
-class Hits(Out):
+class Hits(BaseModel):
     hits: list[Hit]
     dropped: dict[str, int]
 
 
-class Event(Out):
+class Event(BaseModel):
     seq: int
     kind: str
     memory_id: str | None
@@ -202,14 +191,14 @@ class Event(Out):
     hash: str
 
 
-class LeftOut(Out):
+class LeftOut(BaseModel):
     section: str
     id: str
     reason: str
     tokens: int
 
 
-class Context(Out):
+class Context(BaseModel):
     messages: list[dict[str, str]]
     tokens: int
     budget: int
@@ -219,7 +208,7 @@ class Context(Out):
     dropped: dict[str, int] = Field(description="How many memories were not recalled, by reason.")
 
 
-class Message(Out):
+class Message(BaseModel):
     id: str
     number: int
     role: str
@@ -227,19 +216,19 @@ class Message(Out):
     created_at: datetime
 
 
-class ToolCall(Out):
+class ToolCall(BaseModel):
     name: str
     arguments: Any
     result: Any
 
 
-class Reply(Out):
+class Reply(BaseModel):
     session: str
     text: str
     tool_calls: list[ToolCall]
 
 
-class Session(Out):
+class Session(BaseModel):
     id: str
     task: Mapping[str, Any] | None = Field(description="The state of the job in progress.")
     messages: list[Message] = Field(description="The latest, oldest first.")

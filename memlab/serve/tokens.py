@@ -10,12 +10,12 @@ from memlab._support import inputs
 from memlab.errors import InvalidInput, NotFound, Refused
 from memlab.policy import EVERYDAY_RIGHTS, Agent
 from memlab.schema import PERSON
+from memlab.serve import TOKEN_DAYS
 from memlab.store import Store
 from memlab.store.sql import tokens
 from memlab.store.user import UserMemory
 
 PREFIX = "memlab_"  # so that people and scanners can tell what has leaked
-LIFETIME = timedelta(days=90)
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ def issue(
     rights: Sequence[str] = (),
     purposes: Sequence[str] = (),
     sources: Sequence[str] = (),
-    lifetime: timedelta | None = LIFETIME,
+    lifetime: timedelta | None = timedelta(days=TOKEN_DAYS),
 ) -> tuple[str, Token]:
     """Returns the secret, which cannot be shown again, and what it grants.
 
