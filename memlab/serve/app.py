@@ -45,7 +45,7 @@ def create_app(store: Store, assistant: Callable[..., Any] | None = None) -> Fas
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.store, app.state.assistant = store, assistant
-    app.add_middleware(Door, store=store)
+    app.add_middleware(Door)
     for kind in (HTTPException, RequestValidationError):
         app.add_exception_handler(kind, problems.respond)
     for router in (memories, agents, privacy):
@@ -58,7 +58,7 @@ def create_app(store: Store, assistant: Callable[..., Any] | None = None) -> Fas
     @app.get("/health", tags=["operations"])
     def health() -> dict[str, bool]:
         """Needs no token. 503 while the database is out of reach."""
-        with store.database.read():
+        with app.state.store.database.read():
             return {"ok": True}
 
     @app.get("/", include_in_schema=False)

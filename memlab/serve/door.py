@@ -13,8 +13,8 @@ PUBLIC = ("/", "/docs", "/openapi.json", "/health")
 
 
 class Door:
-    def __init__(self, app: ASGIApp, store: Store) -> None:
-        self.app, self.store = app, store
+    def __init__(self, app: ASGIApp) -> None:
+        self.app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -22,25 +22,25 @@ class Door:
         request = Request(scope, receive)
         try:
             if (path := scope["path"].removeprefix(scope.get("root_path", ""))) not in PUBLIC:
-                request.state.token = token = await run_in_threadpool(self._token, request)
+                request.state.token = token = await run_in_threadpool(_token, request)
                 is_import = path == "/import" and set(importing.RIGHTS) <= set(token.rights)
                 receive = _checked(request, export_file.MAX_BYTES if is_import else MAX_BODY)
             await self.app(scope, receive, send)
         except Exception as error:  # otherwise the web server would log its message, which may be personal
             await problems.respond(request, error)(scope, receive, send)
 
-    def _token(self, request: Request) -> tokens.Token:
-        scheme, _, secret = request.headers.get("authorization", "").partition(" ")
-        if scheme.lower() != "bearer":
-            raise _unauthorised("Send a token, in the header `Authorization: Bearer TOKEN`.")
-        if token := tokens.recognise(self.store, secret.strip()):
-            self.store.refresh_policy()  # the application may have changed it since the last request
-            return token
-        raise _unauthorised("That token is unknown, expired or revoked.")
 
-
-def _unauthorised(why: str) -> HTTPException:
-    return HTTPException(401, why, {"WWW-Authenticate": "Bearer"})
+def _token(request: Request) -> tokens.Token:
+    store: Store = request.app.state.store
+    scheme, _, secret = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() != "bearer":
+        why = "Send a token, in the header `Authorization: Bearer TOKEN`."
+    elif token := tokens.recognise(store, secret.strip()):
+        store.refresh_policy()  # the application may have changed it since the last request
+        return token
+    else:
+        why = "That token is unknown, expired or revoked."
+    raise HTTPException(401, why, {"WWW-Authenticate": "Bearer"})
 
 
 def _checked(request: Request, limit: int) -> Receive:

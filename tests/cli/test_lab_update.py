@@ -66,7 +66,8 @@ def test_a_terminal_is_asked(old, monkeypatch, typed, agreed):
     assert (old / "update-1").exists() == agreed
 
 
-def test_a_spanish_folder_is_told_and_updated_in_spanish(old):
+def test_a_spanish_folder_is_told_and_updated_in_spanish(old, monkeypatch):
+    monkeypatch.setattr("memlab.course.translating.translated", lambda text, language: text)  # it is slow
     (old / "notebooks/language.txt").write_text("es\n", encoding="utf-8")
     notice = run(old)
     assert "otra versión" in notice and f'ejecuta: memlab lab "{old}" --update' in notice

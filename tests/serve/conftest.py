@@ -11,9 +11,17 @@ from memlab.serve import app as service
 from memlab.serve import tokens
 
 
+@pytest.fixture(scope="session")
+def routes():
+    """One app for all the tests, since building it takes longer than most of them."""
+    return service.create_app(None)
+
+
 @pytest.fixture
-def app(store):
-    return service.create_app(store, partial(Assistant, office=TrainingOffice(load_company())))
+def app(routes, store):
+    routes.state.store = store
+    routes.state.assistant = partial(Assistant, office=TrainingOffice(load_company()))
+    return routes
 
 
 @pytest.fixture
