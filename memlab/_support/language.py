@@ -1,7 +1,8 @@
 """Shows the course's English texts in another language, from the gettext catalogues in `translations`.
 
 A text is translated where it is shown, never where it is made. So grades, stored results and requests to a model
-are the same in every language. An f-string is found by its fixed words, as in "{count} words".
+are the same in every language. By then an f-string is already filled in, and gettext, which finds only exact texts,
+would miss it. So `Catalogue` also finds a text by the fixed words of its template, as in "{count} words".
 """
 
 import re

@@ -47,12 +47,10 @@ def class_table(
         say(NO_SANDBOX.format(reason=reason))
     for file in ignored:
         say(f"Ignored, as it is not a notebook: {file.path}")
-    results, failed = [baseline(name, split) for name in BASELINES], []
-    baselines = list(results)
+    baselines, results, failed = [baseline(name, split) for name in BASELINES], [], []
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(jobs) as pool:
-        (file_of_checks := Path(folder, "challenge.py")).write_text(
-            CHECKS.format(split=str(split.resolve())), encoding="utf-8"
-        )
+        file_of_checks = Path(folder, "challenge.py")
+        file_of_checks.write_text(CHECKS.format(split=str(split.resolve())), encoding="utf-8")
         setup = runner.Setup(load_files(0, [file_of_checks]), timeout=timeout)
         try:
             entries = pool.map(lambda each: _entry(each, setup, rows), submissions)
@@ -65,15 +63,18 @@ def class_table(
                     say(f"{submission.label}, as {name}: did not run. {result}")
         finally:
             setup.cancelled.set()  # after Ctrl-C, this ends the notebooks that are still running
-    # Sorted by chosen name first, or the order of a tie would follow the real names.
-    ranked = sorted(sorted(results, key=lambda each: each.name), key=Result.rank)
-    students = [each.rank() for each in results[len(baselines) :]]
-    table: list[dict[str, Any]] = []
-    for each in ranked:
-        place = 1 + sum(other < each.rank() for other in students)
-        table.append({"place": "baseline" if any(each is b for b in baselines) else place} | each.row())
-    _write(out, table + [{"place": "did not run", "memory": name} for name in sorted(failed)])
+    unplaced = [{"place": "did not run", "memory": name} for name in sorted(failed)]
+    _write(out, _placed(results, baselines) + unplaced)
     say(f"Wrote table.html and table.csv in {out}. They have only the chosen names.")
+
+
+def _placed(students: list[Result], baselines: list[Result]) -> list[dict[str, Any]]:
+    """Ties go by the chosen names, or their order would follow the real ones."""
+    ranks = sorted(each.rank() for each in students)
+    placed: list[tuple[int | str, Result]] = [("baseline", each) for each in baselines]
+    placed += [(1 + ranks.index(each.rank()), each) for each in students]
+    placed.sort(key=lambda pair: (pair[1].rank(), pair[1].name))
+    return [{"place": place} | each.row() for place, each in placed]
 
 
 def _entry(submission: Submission, setup: runner.Setup, rows: list[Row]) -> tuple[str, Result | str]:

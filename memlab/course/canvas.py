@@ -34,6 +34,7 @@ STYLE: Any = {
     "axes.spines.right": False,
     "legend.frameon": False,
 }
+LEGEND = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 5, "borderaxespad": 0.2}  # above the axes
 RECIPE = "memlab.figure"  # in an output's metadata: the call that drew it
 _drawers: dict[str, Callable[..., "Figure"]] = {}
 P = ParamSpec("P")
@@ -114,13 +115,15 @@ def drawing(height: float, width: float = WIDTH) -> Iterator[Any]:
 
 
 def finish(axes: Any, alt: str) -> Figure:
+    """Translates the labels, and gives a legend to whatever was drawn with one."""
     from PIL import Image
 
     if not alt.strip():
         raise InvalidInput("A figure needs alt text: say what it shows.")
-    in_legend = axes.get_legend().get_texts() if axes.get_legend() else []
-    for label in (axes.xaxis.label, axes.yaxis.label, *in_legend):
-        label.set_text(tr(label.get_text()))
+    axes.set(xlabel=tr(axes.get_xlabel()), ylabel=tr(axes.get_ylabel()))
+    marks, names = axes.get_legend_handles_labels()
+    if marks:
+        axes.legend(marks, [tr(name) for name in names], **LEGEND)
     drawn, small = BytesIO(), BytesIO()
     axes.figure.savefig(drawn, format="png", dpi=90 * SHARPNESS, bbox_inches="tight", pad_inches=0.15)
     image = Image.open(drawn).convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE)
@@ -135,7 +138,3 @@ def colour(number: int) -> str:
 def wrapped(text: str, width: int, max_lines: int = 4) -> str:
     """A label in the language being shown. It keeps the line breaks that it has."""
     return "\n".join(fill(line, width, max_lines=max_lines, placeholder="…") for line in tr(text).split("\n"))
-
-
-def legend(axes: Any, entries: int) -> None:
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=min(entries, 5), borderaxespad=0.2)

@@ -62,7 +62,6 @@ def _plane(groups: Mapping[str, Sequence[str]], points: Any, alt: str) -> Figure
         axes.set(xticks=[], yticks=[], facecolor="#f1f4f7")
         axes.spines[:].set_visible(False)
         _label_points(axes, texts, points)
-        axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4)
         return finish(axes, alt)
 
 

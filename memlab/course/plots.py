@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Any
 
 from memlab._support.language import tr
-from memlab.course.canvas import GREY, INK, Figure, colour, drawing, finish, legend, redrawable, wrapped
+from memlab.course.canvas import GREY, INK, Figure, colour, drawing, finish, redrawable, wrapped
 from memlab.course.clock import instant
 from memlab.errors import InvalidInput
 
@@ -35,8 +35,6 @@ def bars(
         axes.set(xlabel=unit, ylim=(max(len(rows), 1) - 0.5, -0.5))
         axes.set_xlim(right=1.1 * max(*ends, limit or 0, 0.01))
         axes.locator_params("x", integer=whole)
-        if any(parts):
-            legend(axes, len(parts))
         return finish(axes, alt)
 
 
@@ -46,15 +44,12 @@ def lines(series: Mapping[str, Mapping[float, float]], *, alt: str, x: str = "",
     with drawing(3.2, 7) as axes:
         for number, (label, points) in enumerate(series.items()):
             dashes, marker = ("-", "--", "-.", ":")[number % 4], "o" if len(points) < 15 else ""
-            axes.plot(
-                list(points), list(points.values()), ls=dashes, marker=marker, c=colour(number), label=label
-            )
+            axes.plot([*points], [*points.values()], ls=dashes, marker=marker, c=colour(number), label=label)
         axes.set(xlabel=x, ylabel=y)
         axes.set_ylim(min(0, axes.dataLim.y0), 1.12 * axes.dataLim.y1 if axes.dataLim.y1 > 0 else None)
         if all(isinstance(each, int) for points in series.values() for each in points):
             axes.locator_params("x", integer=True)
         axes.grid(alpha=0.25)
-        legend(axes, len(series))
         return finish(axes, alt)
 
 
@@ -96,8 +91,6 @@ def timeline(
             names.formats[1] = names.zero_formats[2] = tr("%b")  # Python names the months in English only
         axes.set_yticks(range(len(labels)), [wrapped(str(label), 36, 2) for label in labels])
         axes.set(xlabel=unit, ylim=(len(labels) - 0.5, -0.9 if marks else -0.5))
-        if notes:
-            legend(axes, len(notes))
         return finish(axes, alt)
 
 
