@@ -6,14 +6,13 @@ Each request to the model has one job.
 
 import json
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, field
 from typing import Any
 
 from memlab._support import inputs
 from memlab._support.display import Table
 from memlab._support.waiting import finished, in_thread
-from memlab.context import Context, build_context, screened
+from memlab.context import Context, build_context
 from memlab.errors import InvalidInput, MemlabError
 from memlab.llm.answering import Offer, check_fits, rules_for, with_reminder
 from memlab.llm.asking import likely_tools, reveals
@@ -23,7 +22,7 @@ from memlab.llm.grounding import drawn_on
 from memlab.llm.guard import GuardedTools
 from memlab.llm.interface import Json, LanguageModel, OnText
 from memlab.llm.loading import as_model
-from memlab.llm.loop import ToolUse, answer
+from memlab.llm.loop import Answer, ToolUse, answer
 from memlab.llm.metering import Metered, Spent
 from memlab.llm.questions import Heard, Proposal, Questions, withdrawal
 from memlab.llm.speech import language_in, say, speaks_of_erasing
@@ -98,21 +97,23 @@ class MemoryAgent:
         self, message: Message, text: str, on_text: OnText | None = None, **sections: Any
     ) -> AgentReply:
         """Answer a stored message, and store no reply. `sections`, such as `documents=`, go to `build_context`."""
-        text = screened(self.user, self.conversation, text)
+        tools = GuardedTools(self.user, self.conversation, message.id, text)
+        text = tools.text  # without a secret that the last reply asked for
         model, language = Metered(self.model), language_in(self.conversation, text)
         heard = self.questions.settle(message, text) or withdrawal(self.user, text, language)
         # A model that is asked to forget says that it has, or that it cannot. So code deals with that first.
         if not heard and (self.recall == "on_demand" or speaks_of_erasing(text)):
             heard = self._remember(model, message, text, language)
         if heard and heard.is_all:
-            reply = AgentReply("", build_context(self.user, text, self.budget, load_memories=False))
+            context, said = build_context(self.user, text, self.budget, load_memories=False), Answer("", [])
         else:
-            tools = GuardedTools(
-                self.user, self.conversation, message.id, text, heard.sensitive if heard else ()
-            )
-            reply = self._answer(model, tools, language, on_text, sections)
+            tools.sensitive = sorted(heard.sensitive if heard else ())
+            context, said = self._answer(model, tools, language, on_text, sections)
         heard = heard or self._remember(model, message, text, language)
-        return replace(self._close(reply, heard, on_text), spent=model.spent)
+        reply = self._reply(context, said, tools, heard, model.spent)
+        if on_text and reply.text != said.text:
+            finished(on_text(reply.text.removeprefix(said.text)))
+        return reply
 
     def store_reply(self, reply: AgentReply) -> None:
         """Store what the tools returned and what was answered, linked to their memories, for later turns to recall."""
@@ -129,90 +130,79 @@ class MemoryAgent:
 
     def _answer(
         self, model: Metered, tools: GuardedTools, language: str, on_text: OnText | None, sections: Json
-    ) -> AgentReply:
+    ) -> tuple[Context, Answer]:
+        user, today = self.user, f"{self.user.today():%A %Y-%m-%d}"
+
+        def ask(job: str, offer: Offer, on_text: OnText | None) -> tuple[Context, Answer]:
+            rules = rules_for(job, self.instructions, language, today)
+            options: Json = {"ids": True, "load_memories": False} if job == "on_demand" else {"fill": True}
+            options |= {"rules": rules, "conversation": self.conversation, **sections}
+            context = build_context(user, tools.text, self.budget, **options)
+            chat = with_reminder(job, context.messages, language, offer)
+            return context, answer(
+                model, chat, offer, on_text=on_text, room=2 * self.budget, policy=user.policy
+            )
+
         tools.tools |= self.tools
-        ask, offer = partial(self._ask, model, language, sections), Offer(tools, self.tools)
         if self.recall == "on_demand":
             return ask("on_demand", Offer(tools, tools.tools), on_text)
+        offer = Offer(tools, self.tools)
         if not self.tools or getattr(self.model, "handles_tools", False):
             return ask("recall", offer, on_text)
-        text = self.user.policy.without_secrets(tools.text)
+        text = user.policy.without_secrets(tools.text)
         if likely := likely_tools(model, offer.schemas(), self._last_reply(), text):
-            offer = replace(offer, likely=likely)
+            offer = Offer(tools, self.tools, likely)
             # Words that come before any call are held back, since they may only be talk about the tools.
-            reply = ask("call", offer, on_text and (lambda piece: on_text(piece) if offer.called else None))
-            if reply.tool_calls:
-                return reply
-            if not any(name in reply.text for name in self.tools):
-                finished(on_text and on_text(reply.text))
-                return reply
+            context, said = ask("call", offer, on_text and (lambda piece: offer.called and on_text(piece)))
+            if said.tool_calls:
+                return context, said
+            if not any(name in said.text for name in self.tools):
+                finished(on_text and on_text(said.text))
+                return context, said
         return ask("recall", Offer(tools, ()), on_text)
-
-    def _ask(
-        self, model: Metered, language: str, sections: Json, job: str, offer: Offer, on_text: OnText | None
-    ) -> AgentReply:
-        tools, text = offer.tools, offer.tools.text
-        options: Json = {
-            "rules": rules_for(job, self.instructions, language, f"{self.user.today():%A %Y-%m-%d}"),
-            "conversation": self.conversation,
-        }
-        options |= {"ids": True, "load_memories": False} if job == "on_demand" else {"fill": True}
-        context = build_context(self.user, text, self.budget, **options | sections)
-        messages = with_reminder(job, context.messages, language, offer)
-        result = answer(
-            model, messages, offer, on_text=on_text, room=2 * self.budget, policy=self.user.policy
-        )
-
-        # Erasing a linked memory blanks the reply, so a memory that was only shown to the model is not linked.
-        written = " ".join([result.text, *(str(use.arguments) for use in result.tool_calls)])
-        echoed = Table(drawn_on(self.user.embedder, [*context.memories, *tools.found], written, text))
-        return AgentReply(
-            result.text,
-            context,
-            echoed,
-            result.tool_calls,
-            tools.pending,
-            result.cut_short,
-            Table(tools.written),
-        )
 
     def _remember(self, model: Metered, message: Message, text: str, language: str) -> Heard:
         """A model that holds the memory tools saves for itself, so its message is only screened."""
         policy, categories = self.user.policy, set[str]()
+        listed = {finding.category for finding in policy.findings(text)}
         draft = Draft(self.user, model, self.worth_keeping, language, message.id)
         try:
             categories = reveals(model, policy, policy.without_secrets(text))
-            if categories - {finding.category for finding in policy.findings(text)}:
+            if categories - listed:
                 self.conversation.protect(message.id, categories)
             if self.recall == "preload":
                 draft.read(Turn(text, last if "?" in (last := self._last_reply()) else ""), categories)
             found = draft.write()
         except MemlabError as error:
-            listed = {finding.category for finding in policy.findings(text)} & {*PERSONAL}
-            return Heard(sensitive=categories | listed, error=str(error))
+            return Heard(sensitive=categories | listed.intersection(PERSONAL), error=str(error))
         note = say(language, "not_kept") if draft.unkept else ""
         erases = any(each.content is None for each in found.pending)
         return Heard(note, found.saved, [], found.pending, found.refused, categories, is_all=erases)
 
-    def _close(self, reply: AgentReply, heard: Heard, on_text: OnText | None) -> AgentReply:
-        """End the reply with what code has to say, and with the question for whatever needs a yes."""
-        saved, pending = Table([*reply.saved, *heard.saved]), [*reply.pending, *heard.pending]
+    def _reply(
+        self, context: Context, said: Answer, tools: GuardedTools, heard: Heard, spent: Spent
+    ) -> AgentReply:
+        """The model's words, then what code has to say, and then the question for whatever needs a yes."""
+        saved, pending = Table([*tools.written, *heard.saved]), [*tools.pending, *heard.pending]
         question = self.questions.ask(pending) if pending else ""
-        text = "\n\n".join(filter(None, [reply.text, heard.text, question]))
-        if on_text and text != reply.text:
-            finished(on_text(text.removeprefix(reply.text)))
-        linked = [*reply.memories, *saved, *(each.memory for each in pending if each.memory)]
+        # Erasing a linked memory blanks the reply, so a memory that was only shown to the model is not linked.
+        written = " ".join([said.text, *(str(use.arguments) for use in said.tool_calls)])
+        echoed = drawn_on(self.user.embedder, [*context.memories, *tools.found], written, tools.text)
+        linked = [*echoed, *saved, *(each.memory for each in pending if each.memory)]
         asked = {category for each in pending for category in each.claim.fields.get("sensitive", ())}
-        return replace(
-            reply,
-            text=text,
+        return AgentReply(
+            text="\n\n".join(filter(None, [said.text, heard.text, question])),
+            context=context,
             memories=Table({memory.id: memory for memory in linked}.values()),
+            tool_calls=said.tool_calls,
             pending=pending,
+            cut_short=said.cut_short,
             saved=saved,
             refused=heard.refused,
             erased=heard.erased,
             sensitive=tuple(sorted({*heard.sensitive, *asked})),
             remember_error=heard.error,
+            spent=spent,
         )
 
     def _last_reply(self) -> str:

@@ -10,7 +10,7 @@ from memlab._support import inputs
 from memlab.context import RULES
 from memlab.llm.asking import PROMPTS
 from memlab.llm.guard import GuardedTools
-from memlab.llm.interface import Json
+from memlab.llm.interface import Json, Schemas
 from memlab.packing import Messages, estimate_tokens, pack
 
 ANSWER = PROMPTS["answer"]
@@ -38,16 +38,18 @@ class Offer:
     likely: Sequence[str] = ()  # the model is told these, or a small one calls the wrong tool
     called: list[str] = field(default_factory=list)
 
-    def schemas(self) -> Sequence[Json]:
+    def schemas(self) -> Schemas:
         return [each for each in self.tools.schemas() if each["function"]["name"] in self.names]
 
     def call(self, name: str, arguments: Json | str) -> Json:
         """A detail that the model adds, and that the tool has no use for, is dropped if nothing is missing."""
         self.called.append(name)
-        if name not in self.tools.names and name not in self.names:
+        if name in self.tools.names:  # a memory tool
+            return self.tools.call(name, arguments)
+        if name not in self.names:
             return {"ok": False, "error": "That tool is not on offer.", "kind": "InvalidInput"}
         wanted = self.tools.tools[name].arguments.get("properties", {}).keys()
-        if name in self.tools.names or not isinstance(arguments, Mapping) or not wanted < arguments.keys():
+        if not isinstance(arguments, Mapping) or not wanted < arguments.keys():
             return self.tools.call(name, arguments)
         result = self.tools.call(name, {each: arguments[each] for each in wanted})
         return result | {"not taken into account": sorted(arguments.keys() - wanted)}

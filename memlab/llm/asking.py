@@ -10,7 +10,7 @@ from pathlib import Path
 
 from memlab._support.text import words
 from memlab.errors import ModelError
-from memlab.llm.interface import Json, LanguageModel
+from memlab.llm.interface import LanguageModel, Schemas
 from memlab.llm.loop import answer
 from memlab.packing import quote
 from memlab.policy import Policy
@@ -49,6 +49,12 @@ def judge(model: LanguageModel, message: str, claim: str) -> str:
     return one_word(model, "judge", message, claim)
 
 
+def believes(model: LanguageModel, message: str, topic: str, claim: str) -> bool:
+    """Whether the judge finds the claim in the message: as a fact, or as a goal if that is its topic."""
+    kind = judge(model, message, claim)
+    return kind == "fact" or kind == topic == "goal"
+
+
 def outdates(model: LanguageModel, message: str, note: str) -> bool:
     """Whether the message corrects the note or ends it, and does not just add to it."""
     return one_word(model, "outdate", message, note) == "outdated"
@@ -61,7 +67,7 @@ def reveals(model: LanguageModel, policy: Policy, text: str) -> set[str]:
     return watched & (listed | {one_word(model, "reveal", text)}) if watched else set()
 
 
-def likely_tools(model: LanguageModel, schemas: Sequence[Json], before: str, message: str) -> list[str]:
+def likely_tools(model: LanguageModel, schemas: Schemas, before: str, message: str) -> list[str]:
     """The tools that a message may need: none, those that the model names, or all if its answer is unclear.
 
     `before` is the reply that the message follows.

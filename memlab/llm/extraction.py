@@ -1,11 +1,12 @@
-"""Turn what a person said into memories. A model's lines become claims, and claims.py decides what each may do.
+"""Turn what a person said into memories.
 
+reading.py gets lines from the model, placing.py finds what each replaces, and claims.py decides what it may do.
 Nothing is written until the model has read the last turn, so a model that fails halfway changes nothing.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
 from memlab._support import inputs
 from memlab._support.dates import ISO, dated
@@ -14,30 +15,19 @@ from memlab._support.text import words
 from memlab.errors import InvalidInput, NotFound, Refused
 from memlab.llm.asking import PROMPTS, judge, outdates, reveals
 from memlab.llm.claims import Claim, Evidence, Refusal, decide, provenance, write
-from memlab.llm.grounding import (
-    adds_to,
-    mostly_in,
-    on_the_subject,
-    same_subject,
-    shares_a_word,
-    support,
-    unsaid_names,
-    without_asides,
-    without_questions,
-)
-from memlab.llm.interface import Json, LanguageModel
+from memlab.llm.grounding import adds_to, judged_support, support, without_questions
+from memlab.llm.interface import LanguageModel
 from memlab.llm.loading import as_model
+from memlab.llm.placing import Target, merged, target
 from memlab.llm.questions import Proposal
-from memlab.llm.reading import EVERYTHING, READ, Line, Reader
+from memlab.llm.reading import EVERYTHING, Line, Note, Reader
 from memlab.llm.speech import language_of
 from memlab.llm.transcript import Turn, read_transcript
 from memlab.policy import says
-from memlab.ranking import Hits
 from memlab.schema import SUMMARY, Memory
 from memlab.store.user import UserMemory
 from memlab.tools import upcoming_for
 
-KEYS = {topic["key"] for topic in READ["topics"].values() if "key" in topic}
 REFUSALS = PROMPTS["judge"]["refusals"]
 NOTES = 8  # the most memories that the model sees beside a message
 UPCOMING = 3  # and the most that it sees of those that have not started
@@ -48,33 +38,6 @@ class Remembered:
     saved: Table[Memory] = field(default_factory=Table)  # each has its `outcome`
     pending: list[Proposal] = field(default_factory=list)
     refused: list[Refusal] = field(default_factory=list)
-
-
-@dataclass(eq=False)
-class Note:
-    """One fact while the transcript is read: the stored memory, if there is one, and the changes planned for it."""
-
-    memory: Memory | None = None
-    changes: list[Claim] = field(default_factory=list)
-    forget: bool = False
-
-    @property
-    def text(self) -> str:
-        return str(self.changes[-1].content if self.changes else self.memory and self.memory.content)
-
-    @property
-    def key(self) -> str | None:
-        return self.memory.key if self.memory else self.changes[0].fields.get("key")
-
-
-class Target(NamedTuple):
-    """Where a claim goes."""
-
-    old: Note | None  # the note that it replaces
-    key: str | None
-    is_sure: bool = (
-        True  # if only the model links the two, and neither words nor vectors do, the person is asked
-    )
 
 
 def remember(
@@ -100,77 +63,81 @@ def remember(
     return draft.write()
 
 
+@dataclass
 class Draft:
     """The changes that some turns call for, held back until all of them have been read."""
 
-    def __init__(
-        self,
-        user: UserMemory,
-        model: LanguageModel,
-        instructions: str,
-        language: str,
-        message_id: str | None = None,
-    ) -> None:
-        self.user, self.model, self.reader = user, model, Reader(model, user.policy, instructions)
-        self.language, self.message_id = language, message_id
-        self.notes, self.result = list[Note](), Remembered()
-        self.unkept = False  # whether a sensitive fact was refused, which the person should be told
+    user: UserMemory
+    model: LanguageModel
+    instructions: str
+    language: str
+    message_id: str | None = None
+    notes: list[Note] = field(default_factory=list)
+    result: Remembered = field(default_factory=Remembered)
+    unkept: bool = False  # whether a sensitive fact was refused, which the person should be told
 
     def read(self, turn: Turn, categories: set[str] | None = None) -> None:
         """`categories` are the special categories that the turn reveals, if the caller has already asked."""
         policy, day = self.user.policy, self.user.date_of(turn.at or self.user.now())
         asked, text = policy.without_secrets(turn.asked), policy.without_secrets(turn.text)
-        hits = self.user.search(text, NOTES // 2, exclude=[SUMMARY])
-        shown, upcoming = self._notes_for(hits), upcoming_for(self.user, text, hits)[:UPCOMING]
-        texts = [note.text for note in shown]
-        texts += [f"{each.content} (from {self.user.day(each.valid_from)})" for each in upcoming]
-        lines = self.reader.read(text, texts, asked, turn.at and day)
-        for place, memory in enumerate(upcoming, start=len(shown)):
-            lines = self._call_off(memory, place, lines, text)
-        erasures = [line.note for line in lines if line.topic == "erase" and line.note is not None]
-        for place in erasures:
-            if place == EVERYTHING:
-                self._decide(Claim(None), "guessed")
-            else:
-                shown[place].forget = True
+        shown, upcoming = self._notes_for(text)
+        reader = Reader(self.model, policy.all_types, self.instructions)
+        lines = merged(self.model, text, *reader.read(text, [*shown, *upcoming], asked, turn.at and day))
+        lines = self._without_erasures(lines, upcoming, text)
         if says(policy.off_the_record, turn.text):
             return self._refuse("", "The person asked not to have this message remembered.")
-        facts = [line for line in lines if line.topic != "erase" and self._is_well_formed(line)]
-        keys = {self.reader.fields(line.topic).get("key") for line in facts} - {None}
+        facts = list(filter(self._is_well_formed, lines))
+        keys = {line.key for line in facts if line.key}
         free = [note for note in shown if note.key not in keys]  # the rest go to the fact with their key
         for line, sensitive in zip(facts, self._sensitive(text, facts, categories), strict=True):
-            named = None if line.note is None else shown[line.note]
-            fields: Json = {"valid_from": turn.at, "message_id": self.message_id}
-            fields |= self.reader.fields(line.topic)
-            planned = line.topic == "plan" or bool(named and ISO.search(named.text))
-            claim = Claim(dated(line.text, day, planned, text), None, fields | {"sensitive": sensitive})
-            if not self._is_known(claim, line, dated(text, day), named):
-                target = self._target(claim, text, named, free)
-                free = [note for note in free if note is not target.old]
-                self._plan(claim, line, text, dated(text, day), target)
+            is_planned = line.topic == "plan" or bool(line.note and ISO.search(line.note.text))
+            content, type = dated(line.text, day, is_planned, text), line.type(policy.all_types)
+            fields = {"valid_from": turn.at, "message_id": self.message_id, "type": type, "key": line.key}
+            claim = Claim(content, None, fields | {"sensitive": sensitive})
+            if not self._is_known(claim, line, dated(text, day)):
+                rivals = [*self._holders(line.key), *free]
+                place = target(self.model, self.user.embedder, text, line._replace(text=content), rivals)
+                free = [note for note in free if note is not place.old]
+                self._plan(claim, line, text, dated(text, day), place)
 
-    def _call_off(self, memory: Memory, place: int, lines: list[Line], message: str) -> list[Line]:
-        """A memory that has not started is never rewritten. If the lines end it, its erasure is proposed."""
-        topics = {line.topic for line in lines if line.note == place}
-        is_asked = any(each.memory == memory for each in self.result.pending)
-        if topics and not is_asked and ("erase" in topics or self._ends(message, Note(memory))):
-            self._decide(Claim(None, memory, {"message_id": self.message_id}), "guessed")
-        return [line._replace(note=None) if line.note == place else line for line in lines]
-
-    def _notes_for(self, hits: Hits) -> list[Note]:
-        """What a message may bear on: the latest changes, the memories nearest to it, and the latest ones."""
-        near = [hit.memory for hit in hits]
-        stored = [self._note_of(each) for each in (*near, *self.user.latest(NOTES)) if each.type != SUMMARY]
+    def _notes_for(self, message: str) -> tuple[list[Note], list[Note]]:
+        """The latest changes, the memories nearest to the message and the latest ones. Then those still to start."""
+        user, hits = self.user, self.user.search(message, NOTES // 2, exclude=[SUMMARY])
+        near = [*(hit.memory for hit in hits), *user.latest(NOTES)]
+        stored = [self._note_of(memory) for memory in near if memory.type != SUMMARY]
         planned = [note for note in self.notes if note.changes][-NOTES // 2 :]
         shown = list(dict.fromkeys([*planned, *stored]))[:NOTES]
-        return sorted(
-            shown, key=lambda note: (bool(note.changes), note.memory.position if note.memory else 0)
-        )
+        shown.sort(key=lambda note: (bool(note.changes), note.memory.position if note.memory else 0))
+        upcoming = upcoming_for(user, message, hits)[:UPCOMING]
+        return shown, [Note(memory, starts=user.day(memory.valid_from)) for memory in upcoming]
+
+    def _holders(self, key: str | None) -> list[Note]:
+        """The notes with this key, whether or not the model saw them."""
+        notes = [*map(self._note_of, self.user.list(key=key)), *self.notes] if key else []
+        return [note for note in notes if note.key == key]
 
     def _note_of(self, memory: Memory) -> Note:
         if not (found := [note for note in self.notes if note.memory and note.memory.id == memory.id]):
             self.notes.append(Note(memory))
         return (found or self.notes)[-1]
+
+    def _without_erasures(self, lines: list[Line], upcoming: list[Note], message: str) -> list[Line]:
+        """Note what the lines erase. A memory that has not started is never rewritten: a line can only end it."""
+        for note in upcoming:
+            topics = {line.topic for line in lines if line.note is note}
+            is_asked = any(each.memory == note.memory for each in self.result.pending)
+            if topics and not is_asked and ("erase" in topics or outdates(self.model, message, note.fact)):
+                self._propose_erasure(note)
+        for line in lines:
+            if line.note is EVERYTHING:
+                self._propose_erasure(EVERYTHING)
+            elif line.note and line.topic == "erase":
+                line.note.forget = True
+        lines = [line._replace(note=None) if line.note in upcoming else line for line in lines]
+        return [line for line in lines if line.topic != "erase"]
+
+    def _propose_erasure(self, note: Note) -> None:
+        self._decide(Claim(None, note.memory, {"message_id": self.message_id}), "guessed")
 
     def _is_well_formed(self, line: Line) -> bool:
         if line.fault:
@@ -188,74 +155,40 @@ class Draft:
         policy = self.user.policy
         if facts and categories is None:
             categories = reveals(self.model, policy, message)
-        each = [
-            reveals(self.model, policy, fact.text) if categories and facts[1:] else set() for fact in facts
-        ]
-        return [sorted(own if any(each) else categories or ()) for own in each]
+        own = [reveals(self.model, policy, fact.text) for fact in facts] if categories and facts[1:] else []
+        return [*map(sorted, own)] if any(own) else [sorted(categories or ()) for _ in facts]
 
-    def _is_known(self, claim: Claim, line: Line, message: str, named: Note | None) -> bool:
+    def _is_known(self, claim: Claim, line: Line, message: str) -> bool:
         """Whether a note has the claim's very words. If the person has said them again, that confirms it."""
         same = next((note for note in self.notes if words(note.text) == words(str(claim.content))), None)
-        if same and named and not named.memory and named is not same:
-            named.forget = True  # a mistake and its correction are being read for a second time
+        if same and line.note and not line.note.memory and line.note is not same:
+            line.note.forget = True  # a mistake and its correction are being read for a second time
         elif same and same.memory and not same.changes and support(self.user, message, line.text) == "stated":
             same.changes.append(replace(claim, content=same.text))
         return bool(same)
 
-    def _target(self, claim: Claim, message: str, named: Note | None, free: list[Note]) -> Target:
-        """What a claim replaces: the note with its key, the one that the model named, or the nearest one."""
-        embedder, content, key = self.user.embedder, str(claim.content), claim.fields.get("key")
-        keyed = [*map(self._note_of, self.user.list(key=key)), *self.notes] if key else []
-        if holder := next((note for note in keyed if note.key == key), None):
-            if same_subject(embedder, holder.text, content, message) or self._ends(message, holder):
-                return Target(holder, key)
-            return Target(None, None)  # the fact was filed under the wrong topic
-        free = [note for note in free if not key or note.key not in KEYS]
-        # A bare "I know Rust" has a word of "I know Go", and yet says nothing of a change.
-        rewrites = named and shares_a_word(named.text, content) and adds_to(content, message)
-        if named and named in free and (rewrites or self._ends(message, named)):
-            return Target(named, key, same_subject(embedder, named.text, content, message))
-        place = on_the_subject(embedder, [note.text for note in free], content)
-        if place is not None and free[place] is not named and self._ends(message, free[place]):
-            return Target(free[place], key)
-        return Target(None, key)
-
-    def _ends(self, message: str, note: Note) -> bool:
-        return outdates(self.model, message, note.text)
-
-    def _plan(self, claim: Claim, line: Line, message: str, with_dates: str, target: Target) -> None:
-        user, content, wording, (old, key, is_sure) = self.user, str(claim.content), line.text, target
-        named = old if line.note is not None else None
-        evidence = support(user, with_dates, wording, old.text if old else "")
-        is_plain = evidence != "none" and not adds_to(wording, message)
-        kind = "" if named or is_plain else judge(self.model, message, wording)
-        if kind in REFUSALS and (kind == line.topic or says(REFUSALS[kind], wording)):
+    def _plan(self, claim: Claim, line: Line, message: str, with_dates: str, place: Target) -> None:
+        """Weigh the evidence for the claim, and then add it to its note, ask about it or refuse it."""
+        user, content, (old, key, is_sure) = self.user, str(claim.content), place
+        before, is_rewrite = old.text if old else "", bool(old and line.note)
+        evidence = support(user, with_dates, line.text, before)
+        is_plain = evidence != "none" and not adds_to(line.text, message)
+        kind = "" if is_rewrite or is_plain else judge(self.model, message, line.text)
+        if kind in REFUSALS and (kind == line.topic or says(REFUSALS[kind], line.text)):
             return self._refuse(" ".join(claim.fields["sensitive"]) or content, f"It is a passing {kind}.")
         if evidence == "none":
-            evidence = self._weigh(with_dates, wording, old.text if old else "", kind)
+            evidence = judged_support(user, with_dates, line.text, before, kind)
         if evidence == "stated" and not is_sure:
             evidence = "guessed"
         if evidence in ("guessed", "none") and any(not adds_to(note.text, content) for note in self.notes):
             return  # the model only repeated a note
         if evidence != "stated":  # it stands beside what is known, unless it is meant to replace that
-            old, key = (old if old is named and old and old.memory else None), None
-        claim = replace(claim, old=old.memory if old else None, fields={**claim.fields, "key": key})
+            old, key = (old if is_rewrite and old and old.memory else None), None
+        claim = Claim(content, old.memory if old else None, {**claim.fields, "key": key})
         if self._decide(claim, evidence):
-            claim = replace(claim, fields={**claim.fields, **provenance(user, evidence)})
             if old is None:
                 self.notes.append(old := Note())
-            old.changes.append(claim)
-
-    def _weigh(self, message: str, claim: str, old: str, kind: str) -> Evidence:
-        """Where words show no support, as for a fact inside a question, the model's `kind` decides."""
-        if unsaid_names(claim, f"{message} {old}"):
-            return "none"
-        if kind in ("fact", "goal") and not unsaid_names(claim, f"{without_asides(message, claim)} {old}"):
-            return "hedged" if says(self.user.policy.hedges, message) else "stated"
-        if old and not mostly_in(claim, f"{message} {old}"):
-            return "none"  # it is not worth a question
-        said = message if old else without_questions(message)  # a replacement is only asked about
-        return "guessed" if shares_a_word(claim, said, besides=old) else "none"
+            old.changes.append(replace(claim, fields={**claim.fields, **provenance(user, evidence)}))
 
     def _decide(self, claim: Claim, evidence: Evidence) -> bool:
         """Whether the claim may be written. If not, it becomes a refusal or a proposal."""
@@ -278,7 +211,7 @@ class Draft:
             memory = note.memory
             if note.forget:  # what was said and taken back in one transcript is never saved
                 if memory:
-                    self._decide(Claim(None, memory, {"message_id": self.message_id}), "guessed")
+                    self._propose_erasure(note)
                 continue
             for claim in self._news(note):
                 try:

@@ -10,6 +10,7 @@ import re
 from memlab._support.text import terms, words
 from memlab.embedding import Embedder, embed
 from memlab.llm.claims import Evidence
+from memlab.llm.speech import WORDS
 from memlab.policy import says
 from memlab.schema import Memory
 from memlab.store.user import UserMemory
@@ -17,26 +18,14 @@ from memlab.store.user import UserMemory
 SAME_MEANING = 0.6  # the least cosine between a sentence and its translation
 SAME_SUBJECT = 0.2  # the least cosine between a memory and one that replaces it
 MOST_SENTENCES = 100  # of one text, that are compared by their vectors
-# Many claims open with these words, so they are no evidence for any one claim.
-FRAME = "user usuario usuaria prefers prefiere prefiero likes gusta wants quiere quiero"
-NUMBERS = words(
-    "two three four five six seven eight nine ten eleven twelve "
-    "dos tres cuatro cinco seis siete ocho nueve diez once doce"
+FRAME, ASKING, ASIDES, NUMBERS = (
+    WORDS["grounding"][name] for name in ("frame", "asking", "asides", "numbers")
 )
 CALENDAR = [*calendar.day_name, *calendar.month_name]
 
 SENTENCE = re.compile(r"(?<=[.!?;])\s+")
 QUOTATION = re.compile(r'["“«][^"“”«»\n]{25,}["”»]|^>.*$|```.*?```', re.MULTILINE)
-ASKING = "whats?|hows?|wheres?|which|whos?|why|q|qu[eé]|cu[aá]nt[oa]s?|d[oó]nde|cu[aá]l|qui[eé]n"
-QUESTION = re.compile(  # people leave out the question mark, so a clause may also be known by its first word
-    rf"¿[^¿?]*\??|(?<![^.!?,;])(?:[^.!?,;¿]*\?| *(?:{ASKING})\b[^.!?,;]*)", re.IGNORECASE
-)
-ASIDES = (  # a denial, a wish, another person and one occasion: such words support only a claim that has them too
-    r"(\b(not|never|hates?|dislikes?|nunca|odi[oa]|no (?!i\b|perd))|n[’']t|dont)\b( ?\b\w+){0,3}",
-    r"\b(wan(ts?|na)|(would|[i’']d) l(ik|ov)e|hop(es?|ing)|will|learn\w*|quier[eo]|gustar[ií]a|aprender)\b[^,.;]*",
-    r"\b(my|mi|su) (sister|brother|mother|father|wife|husband|friend|colleague|herman.|[mp]adre|amig.)\b[^,.;]*",
-    r"\b(this once|this time|just for today|esta vez|solo por hoy)\b[^.;]*",
-)
+QUESTION = re.compile(rf"¿[^¿?]*\??|(?<![^.!?,;])(?:[^.!?,;¿]*\?| *(?:{ASKING})\b[^.!?,;]*)", re.IGNORECASE)
 NAME = re.compile(r"(?<=[\w,:] )[A-ZÁÉÍÓÚÑ]\w+|\b\w*\d\w*")  # a capital inside a sentence, or a number
 
 
@@ -49,9 +38,21 @@ def support(user: UserMemory, message: str, claim: str, old: str = "") -> Eviden
     return "hedged" if _states(user, stated, claim, old) else "none"
 
 
+def judged_support(user: UserMemory, message: str, claim: str, old: str, kind: str) -> Evidence:
+    """Where words show no support, as for a fact inside a question, the judge's `kind` decides."""
+    if unsaid_names(claim, f"{message} {old}"):
+        return "none"
+    if kind in ("fact", "goal") and not unsaid_names(claim, f"{without_asides(message, claim)} {old}"):
+        return "hedged" if says(user.policy.hedges, message) else "stated"
+    if old and not mostly_in(claim, f"{message} {old}"):
+        return "none"  # it is not worth a question
+    said = message if old else without_questions(message)  # a replacement is only asked about
+    return "guessed" if shares_a_word(claim, said, besides=old) else "none"
+
+
 def without_asides(message: str, claim: str) -> str:
     """The message without its quotations, and without the kinds of aside that the claim lacks."""
-    for aside in ASIDES:
+    for aside in ASIDES.values():
         message = message if re.search(aside, claim, re.I) else re.sub(aside, " ", message, flags=re.I)
     return QUOTATION.sub(" ", message)
 
@@ -123,7 +124,7 @@ def _missing(wanted: list[str], text: str) -> list[str]:
     """The words that carry meaning and that the text lacks, in any of their forms."""
     said = words(text)
     digits = re.findall(r"\d+", text)  # "3x" says 3
-    spelt = (str(NUMBERS.index(word) % 11 + 2) for word in said if word in NUMBERS)  # and so does "three"
+    spelt = (number for number in NUMBERS if set(NUMBERS[number]) & set(said))  # and so does "three"
     starts = tuple(word for word in said if len(word) > 2)
     dates = (name for name in CALENDAR if name.lower().startswith(starts))  # "fri" says Friday
     present = set(terms(" ".join([text, *digits, *spelt, *dates])))

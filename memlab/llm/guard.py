@@ -52,10 +52,8 @@ class GuardedTools(Tools):
     def schemas(self) -> list[Json]:
         schemas = super().schemas()
         for schema in schemas[: len(self.names)]:
-            parameters = schema["function"]["parameters"]
-            parameters["properties"] = {
-                k: v for k, v in parameters["properties"].items() if k not in NOT_OFFERED
-            }
+            for argument in NOT_OFFERED:
+                schema["function"]["parameters"]["properties"].pop(argument, None)
         return schemas
 
     def permit(self, name: str, arguments: Json) -> None:
@@ -93,9 +91,8 @@ class GuardedTools(Tools):
         if verdict.action == "refuse":
             raise Refused(verdict.reason)
         if verdict.action == "ask":
-            if (
-                proposal := Proposal(self.user, claim, language_of(self.text), verdict.consent)
-            ) not in self.pending:
+            proposal = Proposal(self.user, claim, language_of(self.text), verdict.consent)
+            if proposal not in self.pending:
                 self.pending.append(proposal)
             raise Refused("Not done yet. The user will be asked.")
 

@@ -6,6 +6,9 @@ from typing import Any, Protocol
 
 Json = dict[str, Any]
 Message = Mapping[str, str]  # {"role": "system" | "user" | "assistant", "content": text}
+Chat = Sequence[Message]
+Schemas = Sequence[Json]  # the tools on offer, in the shape that OpenAI's API takes
+Steps = Sequence["Step"]
 OnText = Callable[[str], object]  # is given each piece of a reply, as the model writes it
 
 
@@ -44,13 +47,11 @@ class LanguageModel(Protocol):
 
     name: str
 
-    def complete(
-        self, messages: Sequence[Message], schemas: Sequence[Json], steps: Sequence[Step]
-    ) -> Completion:
+    def complete(self, messages: Chat, schemas: Schemas, steps: Steps) -> Completion:
         """Continue after the messages and the steps, with these tools on offer. Fails with `ModelError`."""
 
 
-def split_system(messages: Sequence[Message]) -> tuple[str, list[Json]]:
+def split_system(messages: Chat) -> tuple[str, list[Json]]:
     """One system text, then turns that alternate and start with the user. Many models accept nothing else."""
     system = "\n\n".join(message["content"] for message in messages if message["role"] == "system")
     turns: list[Json] = []

@@ -6,15 +6,14 @@ Tool calls are read from `<tool_call>` tags. A model that was not trained on tha
 import json
 import os
 import threading
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from memlab._support import inputs
 from memlab.errors import InvalidInput, ModelError
-from memlab.llm.interface import Completion, Json, Message, OnText, Step, split_system
-from memlab.llm.tags import WordsOnly, read_reply, tagged_turns
+from memlab.llm.interface import Chat, Completion, Json, OnText, Schemas, Steps, split_system
+from memlab.llm.tags import WordFilter, read_reply, tagged_turns
 
 CACHES = 10  # an agent alternates between kinds of request, and each kind has its own system text
 TOOL_RULES = """You may call these tools:
@@ -70,21 +69,17 @@ class LocalModel:
         self._caches: dict[str, tuple[list[int], Any]] = {}
         self._one_at_a_time = threading.Lock()
 
-    def complete(
-        self, messages: Sequence[Message], schemas: Sequence[Json], steps: Sequence[Step]
-    ) -> Completion:
+    def complete(self, messages: Chat, schemas: Schemas, steps: Steps) -> Completion:
         return self.stream(messages, schemas, steps, lambda piece: None)
 
-    def stream(
-        self, messages: Sequence[Message], schemas: Sequence[Json], steps: Sequence[Step], on_text: OnText
-    ) -> Completion:
+    def stream(self, messages: Chat, schemas: Schemas, steps: Steps, on_text: OnText) -> Completion:
         from transformers import TextStreamer
         from transformers.generation import GenerateDecoderOnlyOutput
 
         # Colab's transformers still has the older name.
         cache = "cache" if "cache" in GenerateDecoderOnlyOutput.__annotations__ else "past_key_values"
         streamer = TextStreamer(self.tokenizer, skip_prompt=True, skip_special_tokens=True)
-        system, show = split_system(messages)[0], WordsOnly(on_text, bool(schemas))
+        system, show = split_system(messages)[0], WordFilter(on_text, bool(schemas))
         streamer.on_finalized_text = show
         with self._one_at_a_time:
             prompt = self._prompt(messages, schemas, steps)
@@ -115,7 +110,7 @@ class LocalModel:
             reply, stop="length" if cut else "done", input_tokens=len(tokens), output_tokens=len(written)
         )
 
-    def _prompt(self, messages: Sequence[Message], schemas: Sequence[Json], steps: Sequence[Step]) -> Any:
+    def _prompt(self, messages: Chat, schemas: Schemas, steps: Steps) -> Any:
         """A template that knows the tags describes the tools itself. Many others ignore tools."""
         knows_tags = "<tool_call>" in str(self.tokenizer.chat_template)
         turns = chat(messages, [] if knows_tags else schemas, steps)
@@ -132,12 +127,9 @@ class LocalModel:
         """A prompt mostly repeats the last of its kind, so keep the model's work on their common start."""
         last, cache = self._caches.pop(system, ([], None))
         shared = len(os.path.commonprefix([last, tokens[:-1]]))
-        if (
-            not shared
-            or cache is None
-            or any(type(layer).__name__ != "DynamicLayer" for layer in cache.layers)
-        ):
-            return None  # only a plain attention layer can be wound back
+        can_rewind = cache is not None and all(type(each).__name__ == "DynamicLayer" for each in cache.layers)
+        if not shared or not can_rewind:  # only a plain attention layer can be wound back
+            return None
         if shared < len(last):
             cache.crop(shared - len(last))
         return cache
@@ -164,7 +156,7 @@ def _read_prompts_in_float32(model: Any) -> None:
             layer.forward = partial(forward, layer)
 
 
-def chat(messages: Sequence[Message], schemas: Sequence[Json], steps: Sequence[Step]) -> list[Json]:
+def chat(messages: Chat, schemas: Schemas, steps: Steps) -> list[Json]:
     """The whole turn as plain system, user and assistant texts."""
     system, turns = split_system(messages)
     if schemas:

@@ -5,23 +5,22 @@ The loop validates nothing. That is the job of the tools, which answer a bad cal
 
 import json
 from bisect import bisect_right
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, cast
 
 from memlab._support import inputs
 from memlab._support.waiting import finished
-from memlab.errors import InvalidInput, ModelError
-from memlab.llm.interface import Completion, Json, LanguageModel, Message, OnText, Step, ToolCall
+from memlab.errors import ModelError
+from memlab.llm.interface import Chat, Completion, Json, LanguageModel, OnText, Schemas, Step, Steps
 from memlab.policy import Policy
 from memlab.store.screen import for_a_model
-from memlab.tools import parse_arguments as parse_arguments
+from memlab.tools import parse_arguments
 
 MAX_CALLS_PER_STEP = 20
 
 
 class Toolbox(Protocol):
-    def schemas(self) -> Sequence[Json]: ...
+    def schemas(self) -> Schemas: ...
 
     def call(self, name: str, arguments: Json | str, /) -> Json: ...
 
@@ -44,7 +43,7 @@ class Answer:
 
 def answer(
     model: LanguageModel,
-    messages: Sequence[Message],
+    messages: Chat,
     tools: Toolbox | None = None,
     max_steps: int = 5,
     on_text: OnText | None = None,
@@ -54,13 +53,10 @@ def answer(
 ) -> Answer:
     """Let the model work until it answers in words, asking it at most `max_steps` times.
 
-    `on_text` gets the model's words as they are written, or all at once from a model that cannot stream.
-    It may be `async`. The model is shown at most `room` characters of JSON for each tool result, with
-    the secrets masked that the `policy`, or else the default one, refuses.
+    `on_text` gets the model's words, and may be `async`. The model is shown at most `room` characters of JSON for
+    each tool result, with the secrets masked that the `policy`, or else the default one, refuses.
     """
-    if max_steps < 1:
-        raise InvalidInput(f"max_steps must be at least 1, not {max_steps}.")
-    room = inputs.count("room", room, least=200)
+    max_steps, room = inputs.count("max_steps", max_steps), inputs.count("room", room, least=200)
     schemas = tools.schemas() if tools else []
     steps: list[Step] = []
     used: list[ToolUse] = []
@@ -73,27 +69,30 @@ def answer(
             return Answer(text, used, completion.stop == "length")
         if len(steps) + 1 == max_steps:  # words that lead up to a call are no answer
             return Answer("", used, True)
-        uses = [_run(call, tools) for call in completion.calls]
+        uses = [_run(tools, call.name, parse_arguments(call.arguments)) for call in completion.calls]
         steps.append(Step(completion, [_shown(use.result, room, policy or Policy()) for use in uses]))
         used += uses
 
 
-def _ask(
-    model: LanguageModel,
-    messages: Sequence[Message],
-    schemas: Sequence[Json],
-    steps: Sequence[Step],
-    on_text: OnText | None,
+def reply_of(
+    model: LanguageModel, messages: Chat, schemas: Schemas, steps: Steps, on_text: OnText | None
 ) -> Completion:
+    """`on_text` gets the words as they are written, or all at once from a model that cannot stream."""
+    if on_text and hasattr(model, "stream"):
+        return cast(Completion, model.stream(messages, schemas, steps, on_text))
+    completion = model.complete(messages, schemas, steps)
+    if on_text and completion.text:
+        on_text(completion.text)
+    return completion
+
+
+def _ask(
+    model: LanguageModel, messages: Chat, schemas: Schemas, steps: Steps, on_text: OnText | None
+) -> Completion:
+    """One reply that can be used, or a `ModelError` that says what was wrong with it."""
+    show = on_text and (lambda piece: finished(on_text(piece)))
     try:
-        if on_text and hasattr(model, "stream"):
-            completion: Completion = model.stream(
-                messages, schemas, steps, lambda piece: finished(on_text(piece))
-            )
-        else:
-            completion = model.complete(messages, schemas, steps)
-            if on_text and completion.text:
-                finished(on_text(completion.text))
+        completion = reply_of(model, messages, schemas, steps, show)
     except ModelError:
         raise
     except Exception as error:  # a model of your own may raise anything, and its message may quote the prompt
@@ -114,10 +113,9 @@ def _ask(
     return completion
 
 
-def _run(call: ToolCall, tools: Toolbox | None) -> ToolUse:
-    arguments = parse_arguments(call.arguments)
-    result = tools.call(call.name, arguments) if tools else {"ok": False, "error": "There are no tools."}
-    return ToolUse(call.name, arguments, result)
+def _run(tools: Toolbox | None, name: str, arguments: Json | str) -> ToolUse:
+    result = tools.call(name, arguments) if tools else {"ok": False, "error": "There are no tools."}
+    return ToolUse(name, arguments, result)
 
 
 def _shown(result: Json, room: int, policy: Policy) -> Json:

@@ -1,9 +1,9 @@
 """Count what a turn costs."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
-from memlab.llm.interface import Completion, Json, LanguageModel, Message, OnText, Step
+from memlab.llm.interface import Chat, Completion, LanguageModel, OnText, Schemas, Steps
+from memlab.llm.loop import reply_of
 
 
 class Spent(NamedTuple):
@@ -20,23 +20,13 @@ class Metered:
     def __init__(self, model: LanguageModel) -> None:
         self.model, self.name, self.spent = model, model.name, Spent()
 
-    def complete(
-        self, messages: Sequence[Message], schemas: Sequence[Json], steps: Sequence[Step]
-    ) -> Completion:
-        return self._counted(self.model.complete(messages, schemas, steps))
+    def complete(self, messages: Chat, schemas: Schemas, steps: Steps) -> Completion:
+        return self.stream(messages, schemas, steps, None)
 
-    def stream(
-        self, messages: Sequence[Message], schemas: Sequence[Json], steps: Sequence[Step], on_text: OnText
-    ) -> Completion:
-        if hasattr(self.model, "stream"):
-            return self._counted(self.model.stream(messages, schemas, steps, on_text))
-        if (completion := self.complete(messages, schemas, steps)).text:
-            on_text(completion.text)
-        return completion
-
-    def _counted(self, completion: Completion) -> Completion:
+    def stream(self, messages: Chat, schemas: Schemas, steps: Steps, on_text: OnText | None) -> Completion:
+        reply = reply_of(self.model, messages, schemas, steps, on_text)
         requests, read, written = self.spent
         self.spent = Spent(
-            requests + 1, read + (completion.input_tokens or 0), written + (completion.output_tokens or 0)
+            requests + 1, read + (reply.input_tokens or 0), written + (reply.output_tokens or 0)
         )
-        return completion
+        return reply

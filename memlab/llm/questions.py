@@ -99,25 +99,24 @@ class Questions:
         if not (task := self.user.tasks.get(self.id)):
             return None
         self.user.tasks.remove(self.id)
-        first = task.state["proposals"][0]
-        language, erasing = first["language"], first["content"] is None
+        stored = task.state["proposals"]
+        language, erasing = stored[0]["language"], stored[0]["content"] is None
         try:
-            pending = [self._restored(each) for each in task.state["proposals"]]
-        except NotFound:
-            return (
-                None
-                if yes_or_no(text, "", erasing) is None
-                else Heard(say(language, "outdated"), is_all=True)
-            )
-        asked, rest = _first_kind(pending), [each for each in pending if each.kind != pending[0].kind]
-        texts = [
-            text for each in asked for text in (each.content, each.memory and each.memory.content) if text
-        ]
-        if (agreed := yes_or_no(text, " ".join(texts), erasing)) is None:
+            pending = [*map(self._restored, stored)]
+        except NotFound:  # a memory has changed since the question
+            pending = []
+        asked = _first_kind(pending)
+        about = " ".join(
+            f"{each.content or ''} {each.memory.content if each.memory else ''}" for each in asked
+        )
+        if (agreed := yes_or_no(text, about, erasing)) is None:
             return None
+        if not asked:
+            return Heard(say(language, "outdated"), is_all=True)
         self.conversation.link(message.id, [each.memory.id for each in asked if each.memory], "asked")
         done = _approve_all(asked) if agreed else Heard(say(language, "unchanged"))
         gone = {*done.erased, *(memory.replaces for memory in done.saved)}
+        rest = [each for each in pending if each not in asked]
         rest = [each for each in rest if not each.memory or each.memory.id not in gone]
         return replace(done, pending=[] if agreed and asked[0].kind == "erase_all" else rest, is_all=True)
 
@@ -138,9 +137,8 @@ class Questions:
         content, fields = stored["content"], stored["fields"]
         if fields.get("valid_from"):
             fields = fields | {"valid_from": datetime.fromisoformat(fields["valid_from"])}
-        claim = Claim(content, stored["memory"] and erasable(self.user, stored["memory"]), fields)
-        if isinstance(content, list):
-            claim = replace(claim, content=self.user.tasks.unseal(content))
+        old = stored["memory"] and erasable(self.user, stored["memory"])
+        claim = Claim(self.user.tasks.unseal(content) if isinstance(content, list) else content, old, fields)
         return Proposal(self.user, claim, stored["language"], tuple(stored["consent"]))
 
 

@@ -6,123 +6,130 @@ Nothing that it writes is trusted yet.
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import date
-from functools import partial
 from typing import NamedTuple
 
-from memlab.llm.asking import PROMPTS, ask, judge
+from memlab.llm.asking import PROMPTS, ask, believes
+from memlab.llm.claims import Claim
 from memlab.llm.grounding import adds_to, mostly_in, names_left_out, shares_a_word, unsaid_names
-from memlab.llm.interface import Json, LanguageModel
+from memlab.llm.interface import LanguageModel
 from memlab.llm.speech import language_of, speaks_of_erasing
 from memlab.packing import quote
-from memlab.policy import Policy
-from memlab.schema import SUMMARY, TYPES
+from memlab.schema import SUMMARY, TYPES, Memory
 
-READ, REVISE = PROMPTS["read"], PROMPTS["revise"]
+READ, REVISE, TOPICS = PROMPTS["read"], PROMPTS["revise"], PROMPTS["read"]["topics"]
+KEYS = {topic["key"] for topic in TOPICS.values() if "key" in topic}
 FACT = re.compile(r"([\w ]{1,40}): *(.*\S)")
-STARTS = re.compile(r"\(from [\d-]+\)$")  # how a note ends if its fact is not true yet
 REVISION = re.compile(r"(erase|change) (\d{1,9}|all)\b(?:: *(.*\S))?", re.IGNORECASE)
 SEVERAL_PARTS = re.compile(r"[,.;!?]\s+\w")
-EVERYTHING = -1  # in place of a note's place
 MALFORMED = "The model's line is not in the form that was asked for."
-ERASED = "It is about a memory that the person asks to erase."
-MISREAD = "The model also read this as a change to another memory, which the message bears out better."
+
+
+@dataclass(eq=False)
+class Note:
+    """One fact while a transcript is read: the stored memory, if there is one, and the changes planned for it."""
+
+    memory: Memory | None = None
+    changes: list[Claim] = field(default_factory=list)
+    forget: bool = False
+    starts: str = ""  # the day on which the fact becomes true, if that is still to come
+
+    @property
+    def fact(self) -> str:
+        return str(self.changes[-1].content if self.changes else self.memory.content if self.memory else "")
+
+    @property
+    def text(self) -> str:
+        """The note as the model reads it."""
+        return f"{self.fact} (from {self.starts})" if self.starts else self.fact
+
+    @property
+    def key(self) -> str | None:
+        return self.memory.key if self.memory else self.changes[0].fields.get("key")
+
+
+EVERYTHING = Note()  # what the line "erase all" erases
 
 
 class Line(NamedTuple):
     topic: str  # one of the prompt's topics, "change" or "erase"
     text: str
-    note: int | None = None  # the place of the note that it changes or erases
+    note: Note | None = None  # that it changes or erases
     fault: str = ""  # why it cannot be used
+
+    @property
+    def key(self) -> str | None:
+        return TOPICS[self.topic].get("key") if self.topic in TOPICS else None
+
+    def type(self, types: Sequence[str]) -> str:
+        """The type that the topic gives to a memory. Each of a policy's `types` is a topic too."""
+        own = self.topic if self.topic in types and self.topic != SUMMARY else "fact"
+        return str(TOPICS[self.topic]["type"]) if self.topic in TOPICS else own
 
 
 class Reader(NamedTuple):
     model: LanguageModel
-    policy: Policy
+    types: Sequence[str]  # of the policy
     instructions: str = ""  # what to keep, in a domain of one's own
 
-    def read(self, message: str, notes: Sequence[str], asked: str, day: date | None) -> list[Line]:
-        """`asked` is the question that the message answers, and `day` is its date if that is not today."""
-        revisions = self._revisions(message, notes)
-        read = partial(self._facts, message, language_of(message, *notes), asked, day)
-        facts = read(READ["question"])
-        if facts and (names := names_left_out(message, [*notes, *(line.text for line in revisions + facts)])):
-            found = read(READ["names_question"].format(", ".join(names)))
-            facts += self._believed(message, [f for f in found if shares_a_word(" ".join(names), f.text)])
+    def read(
+        self, message: str, notes: Sequence[Note], asked: str, day: date | None
+    ) -> tuple[list[Line], list[Line]]:
+        """The revisions and the facts. The message answers the question `asked`, and is from today or from `day`."""
+        texts, revisions = [note.text for note in notes], self._revisions(message, notes)
+        language = language_of(message, *texts)
+
+        def facts_for(question: str) -> list[Line]:
+            return self._facts(language, _alone(message, asked, day, question))
+
+        facts, more = facts_for(READ["question"]), []
+        if facts and (names := names_left_out(message, [*texts, *(line.text for line in revisions + facts)])):
+            more = facts_for(READ["names_question"].format(", ".join(names)))
+            more = [fact for fact in more if shares_a_word(" ".join(names), fact.text)]
         elif not facts and not revisions and SEVERAL_PARTS.search(message):
-            facts = self._believed(message, read(READ["second_question"]))
-        for place, line in enumerate(revisions):
-            if line.note not in (None, EVERYTHING):
-                revisions[place], facts = self._merged(message, line, notes[line.note], facts)
-        return [*revisions, *facts]
+            more = facts_for(READ["second_question"])
+        # A model that is asked again finds something, whether or not it is there.
+        return revisions, facts + [f for f in more if believes(self.model, message, f.topic, f.text)]
 
-    def fields(self, topic: str) -> Json:
-        """The type, and perhaps the key, that a topic gives to a memory."""
-        own_type = topic if topic in self.policy.all_types and topic != SUMMARY else "fact"
-        return dict(READ["topics"].get(topic, {"type": own_type}))
-
-    def _merged(self, message: str, line: Line, note: str, facts: list[Line]) -> tuple[Line, list[Line]]:
-        """Both readings may report the same news. Return the revision, and the facts that do not repeat it."""
-        if line.topic == "erase":  # asking to forget a thing must not save it again in other words
-            about = [f for f in facts if shares_a_word(note, f.text) and not unsaid_names(f.text, note)]
-            return line, [f._replace(fault=ERASED) if f in about else f for f in facts]
-        news = [fact for fact in facts if shares_a_word(line.text, fact.text, note)]
-        keyed = next((fact for fact in news if "key" in self.fields(fact.topic)), None)
-        if keyed and self._says_it_better(message, keyed, line, note):  # a key says what kind of news it is
-            return keyed._replace(note=line.note), [fact for fact in facts if fact != keyed]
-        kept = [f for f in facts if f not in news or not mostly_in(f.text, f"{note} {line.text}")]
-        return line, [f._replace(fault=MISREAD) if f == keyed else f for f in kept]
-
-    def _says_it_better(self, message: str, fact: Line, rewrite: Line, note: str) -> bool:
-        """A rewrite of a note that the message speaks of gives way only to a fact in the message's own words."""
-        if not adds_to(rewrite.text, fact.text) or not adds_to(message, fact.text):
-            return True
-        return not shares_a_word(note, message) and bool(self._believed(message, [fact]))
-
-    def _believed(self, message: str, facts: list[Line]) -> list[Line]:
-        """A model that is asked again finds something, whether or not it is there."""
-        judged = [(fact, judge(self.model, message, fact.text)) for fact in facts]
-        return [fact for fact, kind in judged if kind == "fact" or kind == fact.topic == "goal"]
-
-    def _revisions(self, message: str, notes: Sequence[str]) -> list[Line]:
+    def _revisions(self, message: str, notes: Sequence[Note]) -> list[Line]:
         if not notes:
             return []
         examples = [(_beside(shown, text), reply) for shown, text, reply in REVISE["examples"]]
-        reply = ask(self.model, REVISE["rules"], examples, _beside(notes, message))
+        reply = ask(self.model, REVISE["rules"], examples, _beside([note.text for note in notes], message))
         return [found for line in _lines(reply) if (found := _revision(line, notes, message))]
 
-    def _facts(self, message: str, language: str, asked: str, day: date | None, question: str) -> list[Line]:
-        topics = [*READ["topics"], *(type for type in self.policy.all_types if type not in TYPES)]
+    def _facts(self, language: str, request: str) -> list[Line]:
+        topics = [*TOPICS, *(type for type in self.types if type not in TYPES)]
         rules = f"{READ['rules']}\nTopics: {', '.join(topics)}.\n{self.instructions}".strip()
         examples = [(_alone(text, before), reply) for before, text, reply in READ["examples"][language]]
-        lines = _lines(ask(self.model, rules, examples, _alone(message, asked, day, question)))
-        return [
-            Line(parts[1].lower(), parts[2].strip('"'))
-            if (parts := FACT.fullmatch(line))
-            else Line("", line, fault=MALFORMED)
-            for line in lines
-        ]
+        return [_fact(line) for line in _lines(ask(self.model, rules, examples, request))]
 
 
-def _revision(line: str, notes: Sequence[str], message: str) -> Line | None:
+def _fact(line: str) -> Line:
+    parts = FACT.fullmatch(line)
+    return Line(parts[1].lower(), parts[2].strip('"')) if parts else Line("", line, fault=MALFORMED)
+
+
+def _revision(line: str, notes: Sequence[Note], message: str) -> Line | None:
     action, number, text = parts.groups("") if (parts := REVISION.match(line)) else ("", "0", "")
     if f"{action} {number}".lower() == "erase all":
         return Line("erase", "", EVERYTHING)
     if not number.isdigit() or not 0 < int(number) <= len(notes):
         return Line("", line, fault=MALFORMED)
-    numbered = int(number) - 1
+    numbered = notes[int(number) - 1]
     if action.lower() == "erase":
         return Line("erase", "", numbered)
     # A small model often gets the number wrong, so the words that it kept from a note count for more.
-    place = next((n for n in (numbered, *range(len(notes))) if mostly_in(notes[n], text)), numbered)
-    if not adds_to(notes[place], text):
+    note = next((each for each in (numbered, *notes) if mostly_in(each.text, text)), numbered)
+    if not adds_to(note.text, text):
         # It has only copied a note. That still ends the numbered one, if the message speaks of it, and either asks to
         # forget it or takes it back: a move to Lima is "changed" to the present "I live in Paris".
-        is_ended = speaks_of_erasing(message) if place == numbered else STARTS.search(notes[numbered])
-        return Line("erase", "", numbered) if is_ended and shares_a_word(notes[numbered], message) else None
+        is_ended = speaks_of_erasing(message) if note is numbered else numbered.starts
+        return Line("erase", "", numbered) if is_ended and shares_a_word(numbered.text, message) else None
     # "Forget the olives, I am over it" may be either. An erasure is the one that asks the person.
-    erases = speaks_of_erasing(message) and not unsaid_names(text, notes[place])
-    return Line("erase" if erases else "change", text.strip('"'), place)
+    erases = speaks_of_erasing(message) and not unsaid_names(text, note.text)
+    return Line("erase" if erases else "change", text.strip('"'), note)
 
 
 def _beside(notes: Sequence[str], message: str) -> str:

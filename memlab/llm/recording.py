@@ -5,12 +5,11 @@ and the reply to it. A reply is served only for exactly the same request, never 
 """
 
 import json
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
 from memlab.errors import InvalidInput, ModelError, StorageError
-from memlab.llm.interface import Completion, Json, LanguageModel, Message, Step, ToolCall
+from memlab.llm.interface import Chat, Completion, Json, LanguageModel, Schemas, Step, Steps, ToolCall
 
 
 class Recorded:
@@ -31,9 +30,7 @@ class Recorded:
             )
         self.name: str = self.about["model"]
 
-    def complete(
-        self, messages: Sequence[Message], schemas: Sequence[Json], steps: Sequence[Step]
-    ) -> Completion:
+    def complete(self, messages: Chat, schemas: Schemas, steps: Steps) -> Completion:
         request = {
             "messages": [*map(dict, messages)],
             "tools": [*schemas],

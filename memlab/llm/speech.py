@@ -8,6 +8,7 @@ from memlab._support.text import words
 from memlab.store.conversation import Conversation
 
 SPEECH = tomllib.loads(Path(__file__).with_name("speech.toml").read_text(encoding="utf-8"))
+WORDS = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
 
 
 def say(language: str, name: str, **values: object) -> str:

@@ -61,7 +61,7 @@ def tagged_turns(step: Step) -> list[Json]:
     return [{"role": "assistant", "content": step.completion.raw}, {"role": "user", "content": results}]
 
 
-class WordsOnly:
+class WordFilter:
     """Passes on the pieces of a reply, without its thoughts and tool calls.
 
     Nothing marks thoughts that lack `<think>` until they end. If they are expected, set `waits_for_thoughts`.

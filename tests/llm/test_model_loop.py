@@ -10,7 +10,7 @@ from memlab.errors import InvalidInput, ModelError
 from memlab.llm import Completion, Recorded, Step, ToolCall, answer, load_model
 from memlab.llm.interface import split_system
 from memlab.llm.local import chat
-from memlab.llm.tags import WordsOnly, read_reply
+from memlab.llm.tags import WordFilter, read_reply
 from memlab.tools import Tool, Toolbox, parse_arguments
 
 HELLO = [{"role": "user", "content": "Hello"}]
@@ -101,7 +101,7 @@ def test_only_a_reply_that_starts_as_a_call_is_one_without_its_tags(written, wor
 
 def streamed(written, **options):
     shown = []
-    take = WordsOnly(shown.append, **options)
+    take = WordFilter(shown.append, **options)
     for letter in written:
         take(letter)
     take("", stream_end=True)
