@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 from memlab._support import display
 from memlab.audit.databases import empty_database, read_tables
@@ -46,10 +47,7 @@ class Report:
         return [each for group in self.groups.values() for each in group if not each.passed]
 
     def __repr__(self) -> str:
-        rows = self._rows()
-        return "\n".join(
-            f"{row[self.heading]:24}{row['passed']:12}{row['first failure']}".rstrip() for row in rows
-        )
+        return "\n".join("{:24}{:12}{}".format(*row.values()).rstrip() for row in self._rows())
 
     def _repr_html_(self) -> str:
         return display.html_table(self._rows())
@@ -69,17 +67,17 @@ def evaluate(
     layer: Opener, *, url: str | None = None, extract: Extractor | None = None, model: Model = parrot
 ) -> Report:
     """Score the five stages apart. Change the layer, the extractor or the model, and run it again to compare."""
-    return _report("stage", STAGES, SCENARIOS, layer, url, extract, model)
+    return _report("stage", STAGES, SCENARIOS, layer, url=url, extract=extract, model=model)
 
 
 def audit(layer: Opener, *, url: str | None = None) -> Report:
     """Seven security checks. Passing shows that these attempts failed, not that every attempt would."""
-    return _report("risk", RISKS, SCENARIOS, layer, url)
+    return _report("risk", RISKS, SCENARIOS, layer, url=url)
 
 
 def conformance(layer: Opener, *, url: str | None = None) -> Report:
     """The suite of the week-10 project, which a wrapper around memlab's store does not pass."""
-    return _report("part", PARTS, [as_own_work(each) for each in SCENARIOS], layer, url)
+    return _report("part", PARTS, [as_own_work(each) for each in SCENARIOS], layer, url=url)
 
 
 def run(
@@ -95,15 +93,15 @@ def run(
         try:
             world.open()
             scenario.play(world)
-        except Unmet as unmet:
-            return Outcome(scenario, tuple(world.steps), unmet.expected, unmet.got, unmet)
+            return Outcome(scenario, tuple(world.steps))
         except Exception as error:
-            got = f"{type(error).__name__}: {error}"
-            return Outcome(scenario, tuple(world.steps), "no error", got, error)
+            unmet = (
+                error if isinstance(error, Unmet) else Unmet("no error", f"{type(error).__name__}: {error}")
+            )
+            return Outcome(scenario, tuple(world.steps), unmet.expected, unmet.got, error)
         finally:
             with suppress(Exception):  # a `close` that fails costs the scenarios that restart
                 world.close()
-        return Outcome(scenario, tuple(world.steps))
 
 
 def as_own_work(scenario: Scenario) -> Scenario:
@@ -123,20 +121,10 @@ def as_own_work(scenario: Scenario) -> Scenario:
 
 
 def _report(
-    heading: str,
-    groups: Sequence[str],
-    scenarios: Sequence[Scenario],
-    layer: Opener,
-    url: str | None,
-    extract: Extractor | None = None,
-    model: Model = parrot,
+    heading: str, names: Sequence[str], scenarios: Sequence[Scenario], layer: Opener, **options: Any
 ) -> Report:
+    """`heading` is the field of a scenario that names its group. The options go to `run`."""
     if not callable(layer):
-        raise InvalidInput(
-            "Pass the class, not an instance: each scenario opens a new one as Layer(url, clock)."
-        )
-    outcomes = {}
-    for name in groups:
-        group = [each for each in scenarios if getattr(each, heading) == name]
-        outcomes[name] = [run(each, layer, url, extract, model) for each in group]
-    return Report(heading, outcomes)
+        raise InvalidInput("Pass the class, not an instance: each scenario opens its own Layer(url, clock).")
+    groups = {name: [each for each in scenarios if getattr(each, heading) == name] for name in names}
+    return Report(heading, {name: [run(each, layer, **options) for each in groups[name]] for name in names})
