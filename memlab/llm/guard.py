@@ -8,10 +8,10 @@ from collections.abc import Collection
 from memlab._support import inputs
 from memlab._support.dates import dated
 from memlab._support.text import normalise
-from memlab.context import screened
 from memlab.errors import Refused
 from memlab.llm.claims import Claim, Evidence, decide, key_for, provenance
 from memlab.llm.grounding import same_subject, support
+from memlab.llm.interface import Json
 from memlab.llm.questions import Proposal
 from memlab.llm.speech import language_of
 from memlab.ranking import Hit
@@ -19,7 +19,8 @@ from memlab.schema import Memory
 from memlab.sensitive import SECRETS
 from memlab.store.conversation import Conversation
 from memlab.store.user import UserMemory
-from memlab.tools import Json, Tools, erasable, read_moment
+from memlab.store.window import screened
+from memlab.tools import Tools, erasable, read_moment
 
 NOT_OFFERED = ("confidence", "sensitive", "k")  # they still work, but a small model does better with fewer
 
