@@ -15,3 +15,9 @@ def listed(folder: Path, pattern: str = "*") -> list[Path]:
     """What `folder.glob(pattern)` finds, in order."""
     found = sorted(folder.glob(pattern))
     return [path for path in found if not any(map(FILE_MANAGERS.fullmatch, path.relative_to(folder).parts))]
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file or a folder is nobody's work: it is hidden, a file manager's or Python's own."""
+    is_pythons = name in ("__pycache__", "site-packages")
+    return is_pythons or name.startswith(".") or bool(FILE_MANAGERS.fullmatch(name))

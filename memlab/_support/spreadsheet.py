@@ -20,10 +20,9 @@ from memlab.errors import InvalidInput
 MAX_BYTES = 20_000_000
 SEPARATORS = ",;\t|"
 BOM = "\ufeff"
-# UTF-16 has many zero bytes. Other text takes the first encoding that can decode it all: the sample is one
-# character, because the library's statistics misread short Spanish files.
-WIDE: dict[str, Any] = {"cp_isolation": ["utf_16", "utf_16_le", "utf_16_be"]}
-NARROW: dict[str, Any] = {"cp_isolation": ["utf_8", "utf_16", "cp1252"], "steps": 1, "chunk_size": 1}
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+# Excel's "CSV (Macintosh)" ends lines with CR alone, and has its accents where Windows-1252 has signs.
+MAC_ROMAN = re.compile(rb"[^\r\n]*\r[^\n\x81-\x9f]*[\x81-\x9f][^\n]*")
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*(?:\r\n|\r|\n)', re.IGNORECASE)
 CURRENCY = re.compile(r"[€$£]|(?<![a-z])(?:euros?|eur|usd|gbp)(?![a-z])", re.IGNORECASE)
@@ -86,6 +85,16 @@ def read_text(path: str | Path) -> str:
     return re.sub(r"\r\n?", "\n", text.removeprefix(BOM))
 
 
+def encoding_of(data: bytes, candidates: list[str]) -> str:
+    """The first of the encodings that can decode all the data, or nothing.
+
+    The sample is one character, because the library's statistics misread short Spanish texts.
+    """
+    options: dict[str, Any] = {"steps": 1, "chunk_size": 1, "threshold": 99, "preemptive_behaviour": False}
+    match = from_bytes(data, cp_isolation=candidates, **options).best()
+    return match.encoding if match else ""
+
+
 def parse_number(text: str, decimal: str | None = None) -> float:
     """Read `7,5`, `7.5` or `1.234,50 €`. Only `decimal` can tell whether `1.234` is more than a thousand."""
     readings = _readings(text)
@@ -133,15 +142,10 @@ def _decode(path: Path) -> tuple[str, str]:
         raise InvalidInput(f"{path} is larger than {MAX_BYTES // 1_000_000} MB.")
     if data.startswith(WORKBOOKS):
         raise InvalidInput(f"{path} is an office document or a zip. Save it as CSV or plain text.")
-    encodings = WIDE if data.count(0) > len(data) / 4 else NARROW
-    match = from_bytes(data, threshold=99, preemptive_behaviour=False, **encodings).best()
-    # Excel's "CSV (Macintosh)" ends lines with CR alone, and has its accents where Windows-1252 has signs.
-    is_old_mac = (
-        match and match.encoding == "cp1252" and b"\n" not in data and re.search(rb"\r.*[\x81-\x9f]", data)
-    )
-    if match is None or "\0" in str(match) or is_old_mac:
+    encoding = encoding_of(data, ENCODINGS)
+    if not encoding or "\0" in data.decode(encoding) or (encoding == "cp1252" and MAC_ROMAN.fullmatch(data)):
         raise InvalidInput(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    return data.decode(match.encoding), match.encoding
+    return data.decode(encoding), encoding
 
 
 def _sniff(lines: list[str]) -> str:

@@ -31,8 +31,6 @@ class Statement:
 
 def definitions(notebook: Path, names: Sequence[str]) -> list[str]:
     """The source of each statement that the names need, in the notebook's order. Nothing is run."""
-    if not notebook.is_file():
-        raise InvalidInput(phrase("there is no such file"))
     cells = ["" if CALL in cell else cell for cell in read_cells(notebook)]
     return [each.code for each in needed_for(names, *statements(cells))]
 

@@ -7,7 +7,8 @@ from pathlib import Path, PurePosixPath
 from memlab._support.drafts import Write
 from memlab.errors import InvalidInput
 from memlab.grading.batch import Grade
-from memlab.grading.files import LARGEST_FILE, WORK, File
+from memlab.grading.files import LARGEST_FILE, File
+from memlab.grading.folder import WORK
 
 SHOWN = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".py", ".log", ".txt", ".md")
 

@@ -9,21 +9,22 @@ import stat
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path, PurePosixPath
 
+from memlab._support.folders import is_clutter
 from memlab._support.language import phrase
+from memlab._support.spreadsheet import encoding_of
 from memlab.errors import InvalidInput
 
 LARGEST_FILE = 100 * 10**6  # bytes; a notebook's saved output counts, and a flood of it can be large
 LARGEST_ZIP = 500 * 10**6  # bytes when unpacked
 MOST_ENTRIES = 20_000
-WORK = "graded-work"  # the folder, among the results, that has a copy of each graded notebook
-RESULTS = ("feedback", "feedback.zip", WORK)  # what a run writes that could pass for a submission
-CLUTTER = {"__MACOSX", "__pycache__", "site-packages", "Thumbs.db", "desktop.ini"}
+# For a zip that does not state the encoding of its names: macOS's, and that of Windows in western Europe.
+NAME_ENCODINGS, STATES_UTF8 = ["utf_8", "cp850"], 0x800
 UNREADABLE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
@@ -69,21 +70,32 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
-def in_folder(folder: Path, without: Path) -> list[File]:
-    """Every file under a folder, except the results that an earlier run wrote in `without`.
+def fitting(files: Mapping[str, File]) -> tuple[dict[str, bytes], list[str]]:
+    """Of the files beside a notebook, those that it gets, by path, and the paths that there is no room for."""
+    taken, left, room = {}, [], LARGEST_FILE
+    for path, file in sorted(files.items(), key=lambda pair: (pair[1].suffix != ".py", pair[1].size)):
+        if (room := room - file.size) < 0:
+            left.append(path)
+        else:
+            taken[path] = file.read()
+    return taken, left
+
+
+def in_folder(folder: Path, is_wanted: Callable[[Path], bool], inside: str = "") -> Iterator[File]:
+    """The files under a folder. A subfolder that is not wanted is not entered.
 
     A link may lead to the instructor's files, so none is followed. One that is named as a notebook is flagged later.
     """
-    out = without.resolve()
-    skipped = [out / name for name in RESULTS] if folder.resolve().is_relative_to(out) else [out]
-    files = []
-    for path in sorted(folder.rglob("*")):
-        name = path.relative_to(folder).as_posix()
+    for path in sorted(folder.glob("*")):
+        name = inside + path.name
+        if is_clutter(path.name) or not is_wanted(path):
+            continue
         if path.is_symlink():
-            files += [File(_tidy(name), 0, _no_link)] if path.suffix == ".ipynb" else []
-        elif path.is_file() and not any(map(path.resolve().is_relative_to, skipped)):
-            files.append(File.on_disk(path, name))
-    return [file for file in files if not _clutter(file.path)]
+            yield from [File(_tidy(name), 0, _no_link)] if path.suffix == ".ipynb" else []
+        elif path.is_file():
+            yield File.on_disk(path, name)
+        else:
+            yield from in_folder(path, is_wanted, f"{name}/")
 
 
 def _no_link() -> bytes:
@@ -106,12 +118,12 @@ def in_zip(source: Path | bytes) -> list[File]:
 
 def _entries(archive: zipfile.ZipFile) -> Iterator[File]:
     for entry in archive.infolist():
-        name = _zip_name(entry)
+        name = _zip_name(entry).replace("\\", "/")  # Windows writes backslashes
         path = _tidy(name)
         if path.is_absolute() or ".." in path.parts or re.search(r"(^|/)[A-Za-z]:", name):
             raise InvalidInput(phrase(f"a zip whose entry {name!r} escapes its folder"))
         is_a_file = path.parts and not name.endswith("/") and not stat.S_ISLNK(entry.external_attr >> 16)
-        if is_a_file and not _clutter(path):
+        if is_a_file and not any(map(is_clutter, path.parts)):
             yield File(path, entry.file_size, partial(_unpack, archive, entry))
 
 
@@ -122,19 +134,13 @@ def _unpack(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
 
 
 def _zip_name(entry: zipfile.ZipInfo) -> str:
-    """Windows writes backslashes, and macOS writes UTF-8 without setting the flag that says so."""
-    name, flagged_utf8 = entry.filename.replace("\\", "/"), entry.flag_bits & 0x800
-    try:
-        return name if flagged_utf8 else name.encode("cp437").decode("utf-8")
-    except UnicodeError:
-        return name.encode("cp437", "replace").decode("cp850")  # the code page of Windows in western Europe
+    if entry.flag_bits & STATES_UTF8:
+        return entry.filename
+    stored = entry.orig_filename.encode("cp437")  # zipfile took the name to be in this encoding
+    return stored.decode(encoding_of(stored, NAME_ENCODINGS))
 
 
 def _tidy(name: str) -> PurePosixPath:
     """The name with its accents in one Unicode form, and with spaces in place of control characters."""
     composed = unicodedata.normalize("NFC", name)
     return PurePosixPath("".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in composed))
-
-
-def _clutter(path: PurePosixPath) -> bool:
-    return any(part.startswith(".") or part in CLUTTER for part in path.parts)

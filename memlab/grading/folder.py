@@ -7,9 +7,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from memlab.grading.files import RESULTS
-
 Say = Callable[[str], None]
+WORK = "graded-work"  # has a copy of each graded notebook
+RESULTS = ("feedback", "feedback.zip", WORK)  # what a run writes that could pass for a submission
 EXPORT = ".export.csv"  # the folder's copy of the gradebook as it was exported
 WRITTEN = (*RESULTS, EXPORT, "grades.csv", "gradebook.csv", "marks-week*.csv", "record.json", "summary.html")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memlab._support.language import ENGLISH, LANGUAGES, phrase
 from memlab.errors import InvalidInput
-from memlab.grading.files import LARGEST_FILE, File
+from memlab.grading.files import File, fitting, in_folder
 
 
 def code_cells(content: bytes) -> list[str]:
@@ -31,7 +31,7 @@ def language_in(content: bytes) -> str:
 
 def read_cells(path: Path) -> list[str]:
     if not path.is_file():
-        raise InvalidInput("there is no such file")
+        raise InvalidInput(phrase("there is no such file"))
     return code_cells(File.on_disk(path, path.name).read())
 
 
@@ -43,12 +43,12 @@ def unreadable_cell(number: int, error: BaseException) -> str:
 
 
 def files_beside(path: Path, cells: list[str]) -> dict[str, bytes]:
-    """What a notebook on disk may use: the modules in its folder, and the files and folders that its code names."""
-    folder, code = path.resolve().parent, "\n".join(cells)
-    named = [each for each in folder.glob("[!.]*") if re.search(rf"\b{re.escape(each.name)}\b", code)]
-    inside = [file for each in named if each.name != "memlab" for file in each.rglob("*")]
-    files = [
-        file for file in (*folder.glob("*.py"), *named, *inside) if file.is_file() and not file.is_symlink()
-    ]
-    small = [file for file in files if file != path.resolve() and file.stat().st_size <= LARGEST_FILE]
-    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in small}
+    """What a student would hand in with a notebook: the modules in its folder, and what its code names."""
+    path, code = path.resolve(), "\n".join(cells)
+
+    def is_used(each: Path) -> bool:
+        is_named = each.name != "memlab" and bool(re.search(rf"\b{re.escape(each.name)}\b", code))
+        is_inside = each.parent != path.parent  # a folder comes whole
+        return each != path and not each.is_symlink() and (is_inside or is_named or each.suffix == ".py")
+
+    return fitting({str(file.path): file for file in in_folder(path.parent, is_used)})[0]

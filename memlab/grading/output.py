@@ -17,7 +17,7 @@ from memlab._support.language import ENGLISH, speaking, tr
 from memlab._support.spreadsheet import Sheet, as_text
 from memlab.grading import shown
 from memlab.grading.batch import Grade
-from memlab.grading.files import WORK
+from memlab.grading.folder import WORK
 from memlab.grading.generate import METADATA
 from memlab.grading.marks import ADJUSTMENT, ID, plain
 from memlab.grading.report import Score, explain

@@ -51,15 +51,10 @@ def verdict(
 ) -> Result:
     """Find the answer by name and try it. Every error but Ctrl-C becomes a result."""
     blank = Result(check.task, check.claim, check.points, "not attempted")
-    if missing := [name for name in check.names if not answers.has(name)]:
-        return replace(
-            blank, got=phrase(f"Nothing is named {missing[0]}. Has its cell run, under that name?")
-        )
+    if missing := next((name for name in check.names if not answers.has(name)), ""):
+        return replace(blank, got=phrase(f"Nothing is named {missing}. Has its cell run, under that name?"))
     watch = answers.watch(check.names, task.allow)
-    result, seen = (
-        replace(blank, status="passed"),
-        Input(calls_into=lambda package: watch.calls_into(package)),
-    )
+    seen = Input(calls_into=lambda package: watch.calls_into(package))
     token = INPUT.set(seen)
     try:
         if any(map(answers.is_untouched, check.names)):
@@ -68,7 +63,7 @@ def verdict(
             watch.start()
             afterwards.callback(watch.stop)
             found = check.test(*(_recorded(name, answers.get(name), seen) for name in check.names))
-        result = replace(result, got=found.text) if type(found) is Found else result
+        result = replace(blank, status="passed", got=found.text if type(found) is Found else "")
     except NotImplementedError as error:
         answers.blame(error)
         result = replace(blank, got="".join(getattr(error, "__notes__", ())))

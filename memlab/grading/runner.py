@@ -32,6 +32,7 @@ from memlab.grading.weeks import Week
 
 SLOW_STATEMENTS = 12  # a notebook may use the time of this many statements, besides that of the checks
 TRIES = 3  # for a run that the machine spoils
+# An error of the machine may pass, so the notebook runs again. An obstacle would not, so a person has to decide.
 OBSTACLE = re.compile(r"No module named '\w+'|\[Errno (1|2|13|-3)\] [\w ]+(: '.*?')?|the grader keeps .*")
 SHORTAGES = [  # the words of errors that are the machine's
     *map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.ENFILE, errno.EIO, errno.ENOMEM)),
@@ -150,12 +151,9 @@ def _job(cells: list[str], setup: Setup, state: Run) -> dict[str, Any]:
 
 
 def _furnish(folder: Path, files: Mapping[str, bytes], job: dict[str, Any]) -> None:
-    work, home = folder / processes.WORK, folder / processes.HOME
-    work.mkdir()
-    home.mkdir()
-    (folder / processes.JOB).write_text(
-        json.dumps(job | {"writable": [str(work), str(home)]}), encoding="utf-8"
-    )
+    (work := folder / sandbox.WORK).mkdir()
+    (folder / sandbox.HOME).mkdir()
+    (folder / sandbox.JOB).write_text(json.dumps(job), encoding="utf-8")
     for name, content in files.items():
         try:
             (work / name).parent.mkdir(parents=True, exist_ok=True)
@@ -177,17 +175,15 @@ def _take(state: Run, records: list[dict[str, Any]], reason: str, week: Week) ->
     notes = [record["note"] for record in records if "note" in record]
     state.results |= {record["check"]: Result(**record["result"]) for record in records if "result" in record}
     if "written" in latest:
-        state.written, state.printed, state.forgiven = (
-            latest["written"],
-            latest["printed"],
-            latest["forgiven"],
-        )
+        state.written, state.printed = latest["written"], latest["printed"]
+        state.forgiven = latest["forgiven"]
     if isinstance(step := latest["step"], str):
         if step in state.skip:
             raise InvalidInput(reason)
         notes.append(f"{step}: {reason}")
         state.skip.append(step)
     elif step not in state.results:
-        stopped = Result(**latest["broken"]) if "broken" in latest else failure(week.checks[step], "")
-        state.results[step] = replace(stopped, got=reason)
+        state.results[step] = failure(week.checks[step], reason)
+    elif state.results[step].status == "broken":
+        state.results[step] = replace(state.results[step], status="failed", got=reason)
     state.notes = list(dict.fromkeys(state.notes + notes))

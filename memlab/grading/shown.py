@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from html.parser import HTMLParser
+from html import unescape
 
 NO_TEXT = re.compile(r"<[\w.]+ (object|at 0x\w+|object at 0x\w+)>|")  # Python's stand-in for an object
-LINES = {"tr", "p", "div", "br", "li", "pre", "caption", "h1", "h2", "h3", "h4", "h5", "h6"}
+UNSEEN = re.compile(r"(?is)<(style|script)\b.*?(</\1>|\Z)")
+PREFORMATTED = re.compile(r"(?is)<pre\b.*?(</pre>|\Z)")
+NEW_LINE = re.compile(r"(?i)</?(?:tr|p|div|br|li|pre|caption|h[1-6])\b[^<>]*>")
+NEW_CELL = re.compile(r"(?i)<t[dh]\b[^<>]*>")
+TAG = re.compile(r"(?i)<[a-z/!][^<>]*>")
 
 
 def as_text(bundle: Mapping[str, object]) -> str:
@@ -22,29 +26,7 @@ def joined(value: object) -> str:
 
 
 def _without_tags(html: str) -> str:
-    reader = _Reader()
-    reader.feed(html.replace("<![", "&lt;!["))  # the parser raises an error at an unknown section
-    reader.close()
-    lines = (" ".join(line.split()).removeprefix("|").strip() for line in "".join(reader.pieces).split("\n"))
-    return "\n".join(filter(None, lines))
-
-
-class _Reader(HTMLParser):
-    """Collects the text, with a line for each row or paragraph and a bar before each cell."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.pieces: list[str] = []
-        self.inside = ""
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.inside = tag
-        self.pieces.append("\n" if tag in LINES else " | " if tag in ("td", "th") else "")
-
-    def handle_endtag(self, tag: str) -> None:
-        self.inside = ""
-        self.pieces.append("\n" if tag in LINES else "")
-
-    def handle_data(self, data: str) -> None:
-        if self.inside not in ("style", "script"):
-            self.pieces.append(data if self.inside == "pre" else data.replace("\n", " "))
+    """A line for each row or paragraph, and a bar between two cells. The result is never used as markup."""
+    html = PREFORMATTED.sub(lambda block: block[0].replace("\n", "<br>"), UNSEEN.sub("", html))
+    texts = [unescape(TAG.sub("", line)) for line in NEW_LINE.split(NEW_CELL.sub(" | ", html))]
+    return "\n".join(filter(None, (" ".join(text.split()).removeprefix("|").strip() for text in texts)))

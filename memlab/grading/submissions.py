@@ -8,7 +8,8 @@ from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from memlab.errors import InvalidInput
-from memlab.grading.files import LARGEST_FILE, File, digest, in_folder, in_zip
+from memlab.grading.files import File, digest, fitting, in_folder, in_zip
+from memlab.grading.folder import RESULTS
 
 Platform = Literal["Moodle", "Canvas"]
 
@@ -78,18 +79,12 @@ class Submission:
 
     def beside(self, notebook: File) -> tuple[dict[str, bytes], list[str]]:
         """The files that the notebook may open, by path, and the paths of those that there is no room for."""
-        home, room = self.files[notebook].parent, LARGEST_FILE
-        taken, left, paths = {}, [], set(self.files.values())
+        home, paths = self.files[notebook].parent, set(self.files.values())
+        near = {
+            file: path for file, path in self.files.items() if file != notebook and path.is_relative_to(home)
+        }
         # A zip of data comes as itself, and not as the files inside it.
-        whole = [file for file, path in self.files.items() if paths.isdisjoint(path.parents)]
-        for file in sorted(whole, key=lambda file: (file.suffix != ".py", file.size)):
-            if file != notebook and self.files[file].is_relative_to(home):
-                path, room = str(self.files[file].relative_to(home)), room - file.size
-                if room < 0:
-                    left.append(path)
-                else:
-                    taken[path] = file.read()
-        return taken, left
+        return fitting({str(p.relative_to(home)): f for f, p in near.items() if paths.isdisjoint(p.parents)})
 
 
 def labels(students: list[Student]) -> list[str]:
@@ -118,7 +113,9 @@ def find(source: Path, out: Path) -> tuple[list[Submission], list[File]]:
 
 def _listed(source: Path, out: Path) -> list[File]:
     if source.is_dir():
-        return in_folder(source, without=out)
+        source, out = source.resolve(), out.resolve()
+        results = [out / name for name in RESULTS] if source.is_relative_to(out) else [out]
+        return list(in_folder(source, lambda path: not any(map(path.is_relative_to, results))))
     if not source.is_file():
         raise InvalidInput(f"There is no folder or zip named {source}.")
     if source.suffix.lower() == ".ipynb":

@@ -19,7 +19,7 @@ def saved(tmp_path, data):
     return path
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("separator", ",;\t|")
 def test_any_dialect_reads_alike_and_is_written_back_as_it_came(tmp_path, encoding, separator):
     for newline in ("\n", "\r\n", "\r"):
@@ -52,6 +52,7 @@ def test_rows_know_their_line_in_the_file(tmp_path):
         (b" \n", "empty"),
         (b"PK\x03\x04rest", "Save it as CSV"),
         (b"\x89PNG\0\0\0\0", "not text"),
+        ("name,mark".encode("utf-16-le"), "Save it as UTF-8"),
         (b"name,mark\nAna\0,10\n", "not text"),
         (b'a,b\n1,"never closed\n2,3\n', "line 2"),
     ],

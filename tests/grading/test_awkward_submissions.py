@@ -137,9 +137,9 @@ def test_runaway_memory_is_named_as_the_cause():
 
 
 def test_what_an_interrupted_runaway_left_in_memory_is_not_blamed_on_the_next_cell():
-    runaway = "while True: hoard = globals().get('hoard') or b'x' * 10**7 * 4"
-    needs_room = "data = b'x' * 10**7 * 4\nimport time\ntime.sleep(0.5)"
-    run = runner.run([runaway, needs_room, *GOOD], runner.Setup(load_week(WEEK), timeout=1, memory=90), {})
+    runaway = "while True: hoard = globals().get('hoard') or b'x' * 10**7 * 15"
+    needs_room = "data = b'x' * 10**7 * 15\nimport time\ntime.sleep(0.5)"
+    run = runner.run([runaway, needs_room, *GOOD], runner.Setup(load_week(WEEK), timeout=1, memory=300), {})
     assert [note.partition(":")[0] for note in run.notes] == ["Code cell 1, line 1"]
 
 

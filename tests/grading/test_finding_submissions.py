@@ -7,7 +7,7 @@ import pytest
 from classwork import folder_of, zip_of
 
 from memlab import InvalidInput
-from memlab.grading import files, submissions
+from memlab.grading import files
 from memlab.grading.submissions import Student, find
 
 BOOK = b'{"cells": [{"cell_type": "code", "source": ""}]}'
@@ -139,7 +139,7 @@ def test_a_source_that_cannot_be_used_says_why(tmp_path, name, reason):
 
 
 def test_a_notebook_gets_its_owners_files_that_there_is_room_for(tmp_path, monkeypatch):
-    monkeypatch.setattr(submissions, "LARGEST_FILE", 10)
+    monkeypatch.setattr(files, "LARGEST_FILE", 10)
     own = {"mine.py": b"a = 1", "data/a.csv": b"1,2", "film.mp4": b"123456"}
     contents = {f"ana/{name}": each for name, each in (own | {"a.ipynb": BOOK}).items()}
     folder_of(tmp_path / "in", contents | {"pau/a.ipynb": BOOK, "pau/b.csv": b""})

@@ -1,19 +1,20 @@
-"""Starts a worker or a judge on Linux without paying for Python's imports each time, which is half the work.
+"""Starts a worker or a judge on Linux without paying for Python's imports each time, which is most of the work.
 
-A parent process makes the imports once, and forks a new child for each job. It never reads a job or a result, so
-a child inherits nothing from another submission.
+One server makes the imports, and forks a new process for each request. It never reads a job or a result, so a
+process inherits nothing from another submission.
 """
 
 import gc
 import json
 import os
+import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import traceback
-from collections import defaultdict
 from contextlib import suppress
 from importlib import import_module
 from multiprocessing import connection
@@ -22,27 +23,26 @@ from typing import Any, NoReturn
 
 import psutil
 
-# The lines to the parents that have no child, by module.
-_idle: dict[str, list[socket.socket]] = defaultdict(list)
-_parents: list[subprocess.Popen[bytes]] = []  # each ends when its line is closed
+PRELOADED = (
+    f"{__package__}.worker",
+    f"{__package__}.judge",
+    "memlab.store",
+    "alembic",
+    "landlockpy",
+    "pyseccomp",
+)
+_servers: list[tuple[subprocess.Popen[bytes], socket.socket]] = []  # a server ends when its line is closed
+_starting = threading.Lock()
 
 
 class Forked(psutil.Process):  # type: ignore[misc]
-    """Like `psutil.Popen` for `python -m MODULE JOB`, in a session of its own. `streams` are its 0, 1 and 2."""
+    """Like `psutil.Popen` for `python -m MODULE`, in a session of its own. `streams` are its 0, 1 and 2."""
 
-    def __init__(self, module: str, job: Path, cwd: Path, env: dict[str, str], streams: list[int]) -> None:
-        try:
-            self._line = _idle[module].pop()
-        except IndexError:
-            self._line, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
-            with theirs:
-                command = [sys.executable, "-P", "-m", __name__, module]
-                quiet: Any = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-                _parents.append(
-                    subprocess.Popen(command, stdin=theirs.fileno(), env=env, start_new_session=True, **quiet)
-                )
-        socket.send_fds(self._line, [json.dumps([str(job), str(cwd), env]).encode()], streams)
-        self._module = module
+    def __init__(self, module: str, cwd: Path, env: dict[str, str], streams: list[int]) -> None:
+        self._news, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with theirs:
+            request = json.dumps([module, str(cwd), env]).encode()
+            socket.send_fds(_line_to_server(env), [request], [theirs.fileno(), *streams])
         self.returncode: int | None = None
         super().__init__(self._number())
 
@@ -53,16 +53,27 @@ class Forked(psutil.Process):  # type: ignore[misc]
 
     def wait(self, timeout: float | None = None) -> int:
         if self.returncode is None:
-            if not connection.wait([self._line], timeout):
+            if not connection.wait([self._news], timeout):
                 raise psutil.TimeoutExpired(timeout)
             self.returncode = self._number()
-            _idle[self._module].append(self._line)
+            self._news.close()
         return self.returncode
 
     def _number(self) -> int:
-        if not (message := self._line.recv(20)):
+        if not (message := self._news.recv(20)):
             raise ChildProcessError("the grader's Python stopped")
         return int(message)
+
+
+def _line_to_server(env: dict[str, str]) -> socket.socket:
+    with _starting:
+        if not _servers or _servers[-1][0].poll() is not None:
+            line, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+            streams: Any = {"stdin": theirs, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+            with theirs:
+                command = [sys.executable, "-P", "-m", __name__]
+                _servers.append((subprocess.Popen(command, env=env, start_new_session=True, **streams), line))
+        return _servers[-1][1]
 
 
 def end_with(parent: int) -> None:
@@ -76,36 +87,48 @@ def end_with(parent: int) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def serve(module: str) -> None:
-    """For each job, say the number of the child's process, and later its exit code."""
-    line = socket.socket(fileno=0)
-    end_with(os.getppid())
-    for name in (module, "numpy", "landlockpy", "pyseccomp"):
-        with suppress(Exception):  # a child that needs it will say what is wrong
+def serve(line: socket.socket) -> None:
+    for name in PRELOADED:
+        with suppress(Exception):  # a process that needs it will say what is wrong
             import_module(name)
     gc.freeze()
-    while (request := socket.recv_fds(line, 2**16, 3))[0]:
-        if not (child := os.fork()):
-            os.setsid()
-            line.send(b"%d" % os.getpid())
-            _become(module, request[1], *json.loads(request[0]))
+    server = os.getpid()
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # so that it need not wait for its children
+    while (request := socket.recv_fds(line, 2**16, 4))[0]:
+        if not os.fork():
+            _start_and_wait(server, request[0], *request[1])
         for stream in request[1]:
             os.close(stream)
-        line.send(b"%d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
 
 
-def _become(module: str, streams: list[int], job: str, cwd: str, env: dict[str, str]) -> NoReturn:
+def _start_and_wait(server: int, request: bytes, news: int, *streams: int) -> NoReturn:
+    """Only a parent learns how a process ended. `news` gets the process's number, and later its exit code."""
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    if not (child := os.fork()):
+        os.setsid()
+        os.write(news, b"%d" % os.getpid())
+        os.close(news)
+        _become(streams, *json.loads(request))
+    for stream in streams:
+        os.close(stream)
+    end_with(server)
+    os.write(news, b"%d" % os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
+    os._exit(0)
+
+
+def _become(streams: tuple[int, ...], module: str, cwd: str, env: dict[str, str]) -> NoReturn:
     try:
         for number, stream in enumerate(streams):
             os.dup2(stream, number)
             os.close(stream)
         os.chdir(cwd)
         os.environ.update(env)
-        import_module(module).main(Path(job))
+        tempfile.tempdir = None  # an import may have noted the server's own
+        import_module(module).main()
     except BaseException:
         traceback.print_exc()
     os._exit(1)
 
 
 if __name__ == "__main__":
-    serve(sys.argv[1])
+    serve(socket.socket(fileno=0))

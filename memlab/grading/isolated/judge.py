@@ -1,4 +1,4 @@
-"""The process in which the checks run: `python -m memlab.grading.isolated.judge JOB.json`.
+"""The process in which the checks run.
 
 None of a student's code runs here, so none can patch a check or see one. It reaches the answers over the `bridge`,
 and reports to `runner` in lines of JSON. Before each step it says which one, so that `runner` knows what to blame.
@@ -9,7 +9,7 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from inspect import ismodule
 from pathlib import Path
 from types import BuiltinMethodType, CodeType, FrameType, FunctionType, MethodType, ModuleType, TracebackType
@@ -42,9 +42,8 @@ def guarded(operation: str, target: Any, /, *args: Any, **kwargs: Any) -> Any:
         allowed &= package == "memlab" and not isinstance(target, type)
     if operation == "setattr":
         name, value = str(args[0]), args[1]
-        allowed &= not (name.startswith("_") or isinstance(target, type)) and is_data(
-            getattr(target, name, None)
-        )
+        is_public = not name.startswith("_") and not isinstance(target, type)
+        allowed &= is_public and is_data(getattr(target, name, None))
         args = (name, value)
     if not allowed:
         raise AttributeError(f"the grader keeps this part of its {type(owner).__name__} to itself")
@@ -70,17 +69,16 @@ def run_checks(worker: Any, week: Week, job: dict[str, Any], report: Report) -> 
             task = week.tasks[check.task]
             report(step=number, seconds=job["timeout"] or task.seconds)
             result = verdict(check, task, answers, limit=nullcontext)  # `runner` watches the time
-            if result.status == "broken":
-                report(check=number, broken=asdict(replace(result, status="failed")))
-                return
             report(check=number, result=asdict(result))
+            if result.status == "broken":
+                return
 
 
-def main(path: Path) -> None:
-    job = json.loads(path.read_text("utf-8"))
+def main() -> None:
+    job = sandbox.read_job()
     link = bridge.Bridge(bridge.take_over(0), bridge.take_over(1), guarded)
     week = load_files(job["week"], list(map(Path, job["checks"])), job["quiz"] and Path(job["quiz"]))
-    sandbox.confine(map(Path, job["writable"]), [Path(file).parent for file in job["checks"]], job["lacks"])
+    sandbox.confine([Path(file).parent for file in job["checks"]], job["lacks"])
     log = bridge.take_over(2)
 
     def report(**record: object) -> None:
@@ -101,4 +99,4 @@ def main(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

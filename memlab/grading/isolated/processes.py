@@ -16,9 +16,9 @@ import psutil
 from memlab._support.language import phrase
 from memlab.grading.isolated import sandbox
 from memlab.grading.isolated.forking import Forked
+from memlab.grading.isolated.sandbox import HOME, WORK
 from memlab.grading.limits import TICK, overdue, too_slow
 
-JOB, WORK, HOME = "job.json", "notebook", "home"  # in the folder of an attempt
 FORKING = sys.platform == "linux"
 GRACE = 0.25  # seconds on top of a limit, for the work of the grader itself
 START_UP = 120  # seconds for Python to start and load the checks, on a very busy machine
@@ -69,9 +69,9 @@ def attempt(folder: Path, memory: int, go_on: Callable[[], None]) -> tuple[Recor
 def _start(name: str, folder: Path, stack: ExitStack, streams: list[int]) -> psutil.Popen:
     module, env = f"{__package__}.{name}", sandbox.environment(folder / HOME)
     if FORKING:
-        process = Forked(module, folder / JOB, folder / WORK, env, streams)
+        process = Forked(module, folder / WORK, env, streams)
     else:
-        command = [sys.executable, "-P", "-m", module, str(folder / JOB)]
+        command = [sys.executable, "-P", "-m", module]
         named = dict(zip(("stdin", "stdout", "stderr"), streams, strict=True))
         process = psutil.Popen(command, cwd=folder / WORK, env=env, start_new_session=True, **named)
     stack.callback(_kill, process)

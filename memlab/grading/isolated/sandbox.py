@@ -5,47 +5,24 @@ dates, so a seccomp filter deals with those. Both hold for whatever the process 
 """
 
 import errno
+import json
 import os
 import site
 import socket
 import sys
 import sysconfig
+import tomllib
 from collections.abc import Iterable, Iterator
 from ctypes.util import find_library
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from memlab._support.material import PACKAGE
 
-SYSTEM = """
-    /bin /lib /lib64 /nix/store /usr/bin /usr/lib /usr/lib64 /usr/local/bin /usr/local/lib /usr/share
-    /etc/alternatives /etc/fonts /etc/ld.so.cache /etc/localtime /etc/mime.types /etc/ssl/certs /etc/ssl/openssl.cnf
-    /dev/random /dev/urandom /dev/zero /proc/cpuinfo /proc/meminfo /proc/self /sys/devices/system/cpu
-"""
-REFUSED = """
-    socket io_uring_setup  setsid setpgid  truncate  add_key keyctl request_key
-    mq_open mq_unlink msgctl msgget msgrcv msgsnd semctl semget semop semtimedop shmat shmctl shmget
-    bpf clock_settime finit_module init_module kexec_file_load kexec_load reboot settimeofday
-"""
-# These report success and do nothing, because harmless calls such as shutil.copy make them.
-IGNORED = """
-    chmod fchmod fchmodat fchmodat2  chown fchown fchownat lchown  futimesat utime utimes
-    setxattr fsetxattr lsetxattr setxattrat  removexattr fremovexattr lremovexattr removexattrat
-"""
-SETTINGS = {
-    "HF_HUB_OFFLINE": "1",
-    "MPLBACKEND": "agg",
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "PIP_NO_INDEX": "1",
-    "PYTHONBREAKPOINT": "0",
-    "PYTHONHASHSEED": "0",  # the same order of sets, so the same grade, on every run
-    "PYTHONUTF8": "1",
-    "USER": "student",
-    "USERNAME": "student",
-}
+RULES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+JOB, WORK, HOME = "job.json", "notebook", "home"  # in the folder of a run, whose processes start in WORK
 NO_SECCOMP = "the library libseccomp is not installed"
-NEEDED = ("SYSTEMROOT", "COMSPEC", "PYTHONHOME")  # Python may not start without them
 
 
 @cache
@@ -62,12 +39,15 @@ def lacking() -> str:
 
 def environment(home: Path) -> dict[str, str]:
     """All the variables that a notebook gets."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    models = {"HF_HUB_CACHE": HF_HUB_CACHE, "MEMLAB_MODEL_DIR": os.environ.get("MEMLAB_MODEL_DIR")}
     entries = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
     return {
-        **{name: os.environ[name] for name in NEEDED if name in os.environ},
+        **{name: os.environ[name] for name in RULES["inherited"] if name in os.environ},
         **dict.fromkeys(["HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"], str(home)),
-        **SETTINGS,
-        **{name: os.path.abspath(folder) for name, folder in _models().items() if folder},
+        **RULES["variables"],
+        **{name: os.path.abspath(folder) for name, folder in models.items() if folder},
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
         "LD_LIBRARY_PATH": os.pathsep.join(_libraries()),
         "PYTHONPATH": os.pathsep.join(map(os.path.abspath, entries)),
@@ -81,21 +61,20 @@ def model_folders() -> list[Path]:
     return [*cached, *map(Path, filter(None, [os.environ.get("MEMLAB_MODEL_DIR")]))]
 
 
-def _models() -> dict[str, str]:
-    from huggingface_hub.constants import HF_HUB_CACHE
+def read_job() -> Any:
+    """What `runner` asks of this process. Once the process is confined, it cannot read this."""
+    return json.loads(Path("..", JOB).read_bytes())
 
-    return {"HF_HUB_CACHE": HF_HUB_CACHE, "MEMLAB_MODEL_DIR": os.environ.get("MEMLAB_MODEL_DIR", "")}
 
-
-def confine(writable: Iterable[Path], readable: Iterable[Path], lacks: str) -> None:
-    """From now on, this process has these paths, Python and memlab's source. Call it before starting a thread.
+def confine(readable: Iterable[Path], lacks: str) -> None:
+    """From now on, this process has its folders, these paths, Python and memlab. Call it before starting a thread.
 
     `lacks` is what the instructor was told by `lacking`. Any other obstacle is an error.
     """
     if not lacks:
         _limit_calls()
     if lacks in ("", NO_SECCOMP):
-        _limit_files(writable, [*readable, *map(Path, SYSTEM.split() + _libraries()), *_python(), PACKAGE])
+        _limit_files([*readable, *map(Path, RULES["readable"].split() + _libraries()), *_python(), PACKAGE])
 
 
 def _libraries() -> list[str]:
@@ -111,7 +90,7 @@ def _python() -> list[Path]:
     return [*packages, *own, *base, Path(sys.prefix, "pyvenv.cfg")]
 
 
-def _limit_files(writable: Iterable[Path], readable: list[Path]) -> None:
+def _limit_files(readable: list[Path]) -> None:
     from landlockpy import AccessFS, Ruleset, Scope
 
     read = AccessFS.READ_FILE | AccessFS.EXECUTE
@@ -122,7 +101,7 @@ def _limit_files(writable: Iterable[Path], readable: list[Path]) -> None:
                 rules.allow_path(path, AccessFS.READ_DIR)
             for part in _without(path, keys) if keys.exists() else [path]:
                 rules.allow_path(part, read)
-        for folder in writable:
+        for folder in (Path("..", WORK), Path("..", HOME)):
             rules.allow_path(folder, ~(AccessFS.MAKE_SYM | AccessFS.MAKE_BLOCK | AccessFS.MAKE_CHAR))
         rules.allow_path(os.devnull, AccessFS.READ_FILE | AccessFS.WRITE_FILE | AccessFS.TRUNCATE)
         rules.restrict()
@@ -142,7 +121,7 @@ def _limit_calls() -> None:
     from pyseccomp import ERRNO, Arg
 
     calls, refuse = pyseccomp.SyscallFilter(pyseccomp.ALLOW), ERRNO(errno.EPERM)
-    for action, names in ((refuse, REFUSED), (ERRNO(0), IGNORED)):
+    for action, names in ((refuse, RULES["refused"]), (ERRNO(0), RULES["ignored"])):
         for name in names.split():
             if (number := pyseccomp.resolve_syscall(pyseccomp.Arch.NATIVE, name)) >= 0:  # known here
                 calls.add_rule(action, number)

@@ -33,9 +33,8 @@ from memlab.grading.shown import as_text
 
 INSTALLERS = ("pip", "uv", "conda", "mamba", "micromamba")
 INSTALLING = re.compile(rf"[^;&|]*\b({'|'.join(INSTALLERS)}|apt|apt-get)3?\s[^;&|]*install\b[^;&|]*")
-Announce = Callable[
-    [str, bool], bool
-]  # takes a statement's place and whether it imports, and says whether to run it
+# Takes a statement's place and whether it imports, and says whether to run it.
+Announce = Callable[[str, bool], bool]
 Statement = tuple[str, ast.stmt, tuple[Any, ...]]  # its place, its code, and how IPython is to run it
 
 
@@ -91,19 +90,16 @@ class Shell(InteractiveShell):
             if len(self._waiting) == len(waiting):
                 self._waiting = [each for each in waiting if not await self._run(each, last_try=True)]
 
-    async def run_ast_nodes(
-        self,
-        nodelist: Any,
-        cell_name: str,
-        interactivity: Any = "none",
-        compiler: Any = compile,
-        result: Any = None,
-    ) -> Any:
+    async def run_ast_nodes(self, nodelist: Any, cell_name: str, *args: Any, **options: Any) -> Any:
         if self._place:  # a magic such as %%capture is running the rest of its cell
-            return await super().run_ast_nodes(nodelist, cell_name, interactivity, compiler, result)
+            return await super().run_ast_nodes(nodelist, cell_name, *args, **options)
         cell, accidents = self._cell, self._accidents
         for node in nodelist:
-            how = (cell_name, interactivity if node is nodelist[-1] else "none", compiler)
+            how = (
+                cell_name,
+                options["interactivity"] if node is nodelist[-1] else "none",
+                options["compiler"],
+            )
             statement = (phrase(f"Code cell {cell}, line {node.lineno}"), node, how)
             if accidents.would_wipe(node):
                 continue

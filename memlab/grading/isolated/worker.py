@@ -1,15 +1,13 @@
-"""The process in which a submission runs: `python -m memlab.grading.isolated.worker JOB.json`.
+"""The process in which a submission runs.
 
 It never holds a check, a key or a result. It runs the cells, and then lends their answers to the `judge`.
 """
 
 import io
-import json
 import os
 import sys
 import sysconfig
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from memlab.grading.accidents import Accidents
@@ -57,9 +55,9 @@ class Worker:
             raise
 
 
-def main(path: Path) -> None:
-    job = json.loads(path.read_text("utf-8"))
-    sandbox.confine(map(Path, job["writable"]), sandbox.model_folders(), job["lacks"])
+def main() -> None:
+    job = sandbox.read_job()
+    sandbox.confine(sandbox.model_folders(), job["lacks"])
     end_with(os.getppid())
     worker = Worker(job)
     bridge.take_over(2).close()
@@ -72,4 +70,4 @@ def main(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()
