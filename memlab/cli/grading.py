@@ -74,9 +74,11 @@ def grade(
     """
     from memlab.grading.classroom import Order, grade_class
 
-    options = (gradebook, column, checks, marks, jobs, timeout, memory, quiz, leave_out, drop, lang)
+    paths = {"checks": checks, "quiz": quiz, "marks": marks}
+    lasting = paths | {"column": column, "leave_out": leave_out, "lang": lang}
+    order = Order(submissions, week, out, gradebook, lasting, drop, confirm or (), jobs, timeout, memory)
     with _files():
-        grade_class(Order(submissions, week, out, *options, tuple(confirm or ())), echo)
+        grade_class(order, echo)
 
 
 def totals(

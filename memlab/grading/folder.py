@@ -10,8 +10,8 @@ from filelock import FileLock, Timeout
 Say = Callable[[str], None]
 WORK = "graded-work"  # has a copy of each graded notebook
 RESULTS = ("feedback", "feedback.zip", WORK)  # what a run writes that could pass for a submission
-EXPORT = ".export.csv"  # the folder's copy of the gradebook as it was exported
-WRITTEN = (*RESULTS, EXPORT, "grades.csv", "gradebook.csv", "marks-week*.csv", "record.json", "summary.html")
+EXPORT, FILLED = ".export.csv", "gradebook.csv"  # the gradebook as it was exported, and with the grades
+WRITTEN = (*RESULTS, EXPORT, FILLED, "grades.csv", "marks-week*.csv", "record.json", "summary.html")
 
 
 @contextmanager
@@ -19,14 +19,12 @@ def held(folder: Path, say: Say) -> Iterator[None]:
     """Wait until no other command uses the folder, and keep the others out meanwhile."""
     lock = FileLock(folder / ".lock", mode=0o600)
     try:
-        lock.acquire(blocking=False)
+        acquired = lock.acquire(blocking=False)
     except Timeout:
         say(f"Waiting for another memlab command that is using {folder}.")
-        lock.acquire()
-    try:
+        acquired = lock.acquire()
+    with acquired:
         yield
-    finally:
-        lock.release()
 
 
 def make_private(folder: Path) -> None:

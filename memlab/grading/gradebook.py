@@ -1,28 +1,17 @@
-"""Fills the grades, and Moodle's comments, into the gradebook that the instructor exported."""
+"""Reads the gradebook that the instructor exported from Moodle or Canvas, and finds each student's row."""
 
 import re
-from collections.abc import Collection, Sequence
+import tomllib
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from memlab._support.spreadsheet import Sheet, decimal_mark, parse_number, read_sheet
 from memlab.errors import InvalidInput
-from memlab.grading.batch import ABSENT, Grade
-from memlab.grading.comments import bracketed, typed
 from memlab.grading.marks import plain
 from memlab.grading.submissions import DATE, Platform, Student
 
-# Column titles as `plain` spells them, in English and Spanish.
-MOODLE_ID = ("identifier", "identificador")
-MOODLE_GRADE = ("grade", "calificacion")
-MOODLE_MAXIMUM = ("maximum grade", "calificacion maxima")
-MOODLE_COMMENT = ("feedback comments", "comentarios de retroalimentacion")
-CANVAS_STUDENT = ("student", "estudiante", "alumno")
-NAMES = ("full name", "nombre completo", *CANVAS_STUDENT)
-FIRST_NAME = ("firstname", "first name", "nombre")
-LAST_NAME = ("lastname", "last name", "apellido", "apellidos")
-EMAIL = ("email address", "direccion de correo", "direccion de correo electronico", "direccion email")
-ALIASES = (*EMAIL, "sis login id", "sis user id", "id number")
+TITLES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 LATE = {"late", "tarde", "despues", "retraso"}  # words in Moodle's status
 # The pupil that Canvas invents for its Student View, as the name is spelt in an export or in a file's name.
 TEST_STUDENT = re.compile(
@@ -63,13 +52,6 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Filled:
-    count: int
-    replaced: list[str]  # had another grade before
-    unmatched: list[str]  # handed something in, but have no row of their own
-
-
-@dataclass(frozen=True)
 class Gradebook:
     platform: Platform
     sheet: Sheet
@@ -105,50 +87,9 @@ class Gradebook:
         """What the entry's cell for this assignment holds."""
         return _cell(entry.cells, self.column).removesuffix("-")
 
-    def fill(self, grades: list[Grade]) -> Filled:
-        """Write each final grade, scaled to the assignment's maximum."""
-        grades = [grade for grade in grades if not grade.status.startswith(ABSENT)]
-        entries = [self.entry_of(grade.who) for grade in grades]
-        count, replaced, unmatched = 0, [], []
-        for grade, entry in zip(grades, entries, strict=True):
-            if entry is None or entries.count(entry) > 1:
-                unmatched.append(grade.student)
-            elif grade.final and self.grade_of(entry).upper() != EXCUSED:
-                value = grade.percent * entry.maximum / 100 if entry.maximum else grade.points
-                text = f"{value:.2f}".replace(".", self.decimal)
-                if self.grade_of(entry) and not same_grade(self.grade_of(entry), text):
-                    replaced.append(f"{grade.student} (was {self.grade_of(entry)})")
-                _put(entry.cells, self.column, text)
-                count += 1
-        return Filled(count, replaced, unmatched)
-
     def comment_of(self, student: Student) -> str:
         entry, column = self.entry_of(student), self.comments
         return "".join(entry.cells[column : column + 1]) if entry and column is not None else ""
-
-    def comment(
-        self, student: Student, week: int, text: str, sent: Collection[str], last: Sequence["Gradebook"] = ()
-    ) -> None:
-        """Put memlab's part after the instructor's words.
-
-        `last` has the export and the gradebook of the last run. Where they differ, she typed in that gradebook.
-        """
-        if self.comments is None or not (entry := self.entry_of(student)):
-            return
-        words, *earlier = (typed(book.comment_of(student), week, sent) for book in (self, *last))
-        if earlier and earlier[1] != earlier[0] and earlier[1] not in words:
-            words = earlier[1] if words == earlier[0] else f"{words} {earlier[1]}"
-        cell = f"{words} {bracketed(text) if text else ''}".strip()
-        encoding = self.sheet.encoding
-        _put(entry.cells, self.comments, cell.encode(encoding, "xmlcharrefreplace").decode(encoding))
-
-
-def same_grade(one: str, other: str) -> bool:
-    """A spreadsheet saves 8.50 as 8.5, or as 8,5."""
-    try:
-        return float(one.replace(",", ".")) == float(other.replace(",", "."))
-    except ValueError:
-        return one == other
 
 
 def is_test_student(student: Student) -> bool:
@@ -167,9 +108,10 @@ def read_gradebook(path: Path, week: int, column: str | None = None) -> Gradeboo
     sheet = read_sheet(path)
     try:
         for number, header in enumerate(sheet.rows):
-            if _find(header, MOODLE_ID) is not None and _find(header, MOODLE_GRADE) is not None:
+            kinds = {kind for kind in TITLES if _columns(header, kind)}
+            if {"moodle_id", "grade"} <= kinds:
                 return _moodle(sheet, header, sheet.rows[number + 1 :])
-            if _find(header, CANVAS_STUDENT + LAST_NAME) is not None and _find(header, ("id",)) is not None:
+            if "canvas_id" in kinds and ("student" in kinds or "last_name" in kinds):
                 return _canvas(sheet, header, sheet.rows[number + 1 :], _assignment(header, week, column))
     except InvalidInput as error:
         raise InvalidInput(f"{path}: {error}") from error
@@ -180,30 +122,30 @@ def read_gradebook(path: Path, week: int, column: str | None = None) -> Gradeboo
 
 
 def _moodle(sheet: Sheet, header: list[str], rows: list[list[str]]) -> Gradebook:
-    column, top = _find(header, MOODLE_GRADE) or 0, _find(header, MOODLE_MAXIMUM)
-    if any(_cell(row, _find(header, ("scale", "escala"))) for row in rows):
+    if any(_value(header, row, "scale") for row in rows):
         raise InvalidInput("this assignment is graded on a scale of words. Set its grade type to points.")
-    spanish = _find(header, ("identificador",)) is not None
-    decimal = _decimal(sheet, [_cell(row, c) for row in rows for c in (column, top)], comma=spanish)
+    numbers = [_value(header, row, kind) for row in rows for kind in ("grade", "maximum")]
+    decimal = _decimal(sheet, numbers, comma="identificador" in map(plain, header))
     entries = [
-        _entry(header, row, id[0], _maximum(_cell(row, top), decimal))
+        _entry(header, row, id[0], _maximum(_value(header, row, "maximum"), decimal))
         for row in rows
-        if (id := re.search(r"\d+$", _cell(row, _find(header, MOODLE_ID))))
+        if (id := re.search(r"\d+$", _value(header, row, "moodle_id")))
     ]
-    return Gradebook("Moodle", sheet, column, header[column], entries, decimal, _find(header, MOODLE_COMMENT))
+    column = _columns(header, "grade")[0]
+    return Gradebook(
+        "Moodle", sheet, column, header[column], entries, decimal, *_columns(header, "comment")[:1]
+    )
 
 
 def _canvas(sheet: Sheet, header: list[str], rows: list[list[str]], column: int) -> Gradebook:
-    id = _find(header, ("id",))
-    numbers = [cell for row in rows for cell in row[column:]]
-    decimal = _decimal(sheet, numbers, comma=False)
+    decimal = _decimal(sheet, [cell for row in rows for cell in row[column:]], comma=False)
     # The row "Points Possible" goes by other names in other languages, but it never has an id.
-    tops = [_cell(row, column) for row in rows if not _cell(row, id) and re.search(r"\d", _cell(row, column))]
-    maximum = _maximum(tops[0], decimal) if tops else None
+    tops = [_cell(row, column) for row in rows if not _value(header, row, "canvas_id")]
+    maximum = _maximum(next((top for top in tops if re.search(r"\d", top)), ""), decimal)
     entries = [
-        _entry(header, row, found[1], maximum)
+        _entry(header, row, id[1], maximum)
         for row in rows
-        if (found := re.fullmatch(r"(\d+)(?:[.,]0+)?", _cell(row, id)))
+        if (id := re.fullmatch(r"(\d+)(?:[.,]0+)?", _value(header, row, "canvas_id")))
     ]
     return Gradebook("Canvas", sheet, column, header[column], entries, decimal)
 
@@ -211,7 +153,7 @@ def _canvas(sheet: Sheet, header: list[str], rows: list[list[str]], column: int)
 def _assignment(header: list[str], week: int, wanted: str | None) -> int:
     """The column to fill. Canvas would take an unknown title for a new assignment, so none is ever added."""
     titles = {n: found[1] for n, cell in enumerate(header) if (found := CANVAS_ASSIGNMENT.fullmatch(cell))}
-    titles = titles or dict(list(enumerate(header))[(_find(header, ("section", "seccion")) or 1) + 1 :])
+    titles = titles or dict(list(enumerate(header))[min(_columns(header, "section"), default=1) + 1 :])
     if wanted:
         fitting = [n for n, title in titles.items() if plain(wanted) in (plain(title), plain(header[n]))]
     else:
@@ -226,20 +168,14 @@ def _assignment(header: list[str], week: int, wanted: str | None) -> int:
 
 
 def _entry(header: list[str], row: list[str], id: str, maximum: float | None) -> Entry:
-    def cell(*titles: str) -> str:
-        return _cell(row, _find(header, titles))
-
-    name = cell(*NAMES) or f"{cell(*FIRST_NAME)} {cell(*LAST_NAME)}".strip()
-    others = [cell(title) for title in ALIASES]
-    aliases = [name, *others, *(other.split("@")[0] for other in others)]
-    status = re.split(r"\s[-–—]\s", cell("status", "estado", "estatus"))
-    late = next((part for part in status if LATE & set(plain(part).split())), "")
-    return Entry(row, id, name or id, aliases, maximum, cell(*EMAIL).casefold(), cell("group", "grupo"), late)
-
-
-def _put(row: list[str], column: int, text: str) -> None:
-    row.extend([""] * (column + 1 - len(row)))
-    row[column] = text
+    cell = partial(_value, header, row)
+    name = cell("name") or cell("student") or f"{cell('first_name')} {cell('last_name')}".strip()
+    logins = [_cell(row, column) for kind in ("email", "login") for column in _columns(header, kind)]
+    aliases = [name, *logins, *(login.split("@")[0] for login in logins)]
+    late = next(
+        (part for part in re.split(r"\s[-–—]\s", cell("status")) if LATE & set(plain(part).split())), ""
+    )
+    return Entry(row, id, name or id, aliases, maximum, cell("email").casefold(), cell("group"), late)
 
 
 def _maximum(text: str, decimal: str) -> float | None:
@@ -254,9 +190,13 @@ def _decimal(sheet: Sheet, numbers: list[str], *, comma: bool) -> str:
     return decimal_mark(numbers) or ("," if comma or sheet.separator == ";" else ".")
 
 
-def _find(header: list[str], titles: tuple[str, ...]) -> int | None:
-    return next((column for column, cell in enumerate(header) if plain(cell) in titles), None)
+def _columns(header: list[str], kind: str) -> list[int]:
+    return [column for column, title in enumerate(header) if plain(title) in TITLES[kind]]
 
 
-def _cell(row: list[str], column: int | None) -> str:
-    return row[column].strip().lstrip("'") if column is not None and column < len(row) else ""
+def _value(header: list[str], row: list[str], kind: str) -> str:
+    return next((_cell(row, column) for column in _columns(header, kind)), "")
+
+
+def _cell(row: list[str], column: int) -> str:
+    return row[column].strip().lstrip("'") if column < len(row) else ""

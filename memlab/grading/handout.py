@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polib
 
-from memlab._support.folders import listed
+from memlab._support.folders import is_clutter, listed
 from memlab._support.material import PACKAGE, material
 from memlab.errors import InvalidInput, NotFound
 from memlab.grading.generate import for_students
@@ -19,9 +19,7 @@ HOSTED = {
     "environment.yml": "binder.yml",
     ".gitignore": "ignored.txt",
 }
-LEFT_BEHIND = shutil.ignore_patterns(
-    ".*", "__pycache__", "material", "*.db", "*.db-*", "[Dd]esktop.ini", "Untitled*", "*-Copy[0-9]*"
-)
+LEFTOVERS = shutil.ignore_patterns("material", "*.db", "*.db-*", "Untitled*", "*-Copy[0-9]*")  # from using it
 
 
 def write_handout(folder: Path, quizzes: Path | None = None) -> None:
@@ -36,7 +34,7 @@ def write_handout(folder: Path, quizzes: Path | None = None) -> None:
     exercises = {number: for_students(number, private.get(number)) for number in week_numbers()}
     (folder / "exercises/checks").mkdir(parents=True)
     for name, source in trees.items():
-        shutil.copytree(source, folder / name, ignore=LEFT_BEHIND)
+        shutil.copytree(source, folder / name, ignore=_left_behind)
     for name in SET_UP:
         shutil.copy(material() / name, folder)
     for number, notebook in exercises.items():
@@ -48,6 +46,10 @@ def write_handout(folder: Path, quizzes: Path | None = None) -> None:
         (folder / name).write_bytes(render(template))
     _copy_catalogues(folder)
     (folder / "README.md").write_bytes(render("handout.md"))
+
+
+def _left_behind(folder: str, names: list[str]) -> set[str]:
+    return {*filter(is_clutter, names), *LEFTOVERS(folder, names)}
 
 
 def _copy_catalogues(folder: Path) -> None:

@@ -7,10 +7,10 @@ somebody has a mark for it, but a project always waits for its marks.
 import functools
 import re
 import unicodedata
-from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from itertools import pairwise, zip_longest
+from itertools import pairwise, product, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ from memlab.grading.checks import Task
 from memlab.grading.weeks import Week, load_week, week_numbers
 
 STUDENT, ADJUSTMENT, COMMENT, FINAL, ID = "student", "adjustment", "comment", "final_percent", "id"
+Cells = dict[str, Any]  # a student's marks and comment, by the name of their column
 
 
 @dataclass(frozen=True)
@@ -48,14 +49,14 @@ class Roll:
     def _by_name(self) -> dict[str, set[str]]:
         """A name may lack its accents, or have a ? where Windows-1252 has no such letter."""
         found: dict[str, set[str]] = {}
-        for name, label in [*zip(self.ids, self.ids, strict=True), *self.aliases]:
+        for name, label in [*((label, label) for label in self.ids), *self.aliases]:
             for spelling in (name, name.encode("cp1252", "replace").decode("cp1252")):
                 found.setdefault(plain(spelling), set()).add(label)
-        return found | {"": set()}
+        return {name: labels for name, labels in found.items() if name}
 
     def resembling(self, name: str) -> list[str]:
         """The students with this name, or else with one that it may misspell, reorder, shorten or lengthen."""
-        words = {each: set(each.split()) for each in self._by_name if each}
+        words = {each: set(each.split()) for each in self._by_name}
         own = set(plain(name).split())
         like = [each for each, theirs in words.items() if own and (own <= theirs or theirs <= own)]
         like += get_close_matches(plain(name), self._by_name, n=1, cutoff=0.8)
@@ -82,150 +83,141 @@ def plain(text: str) -> str:
 
 def read_marks(paths: list[Path], week: Week, roll: Roll) -> tuple[dict[str, Marks], list[str]]:
     """Each student's marks, and what the files hold that is not used. A later file's cell wins."""
-    cells: dict[str, dict[str, Any]] = {label: {} for label in roll.ids}
-    doubts: dict[str, list[str]] = defaultdict(list)
-    unused: list[str] = []
-    for path in paths:
-        for label, values in _rows(path, week, roll, unused, doubts).items():
+    files, unused = [MarksFile(path, week, roll) for path in paths], []
+    cells: dict[str, Cells] = {label: {} for label in roll.ids}
+    for file in files:
+        for label, values in file.read().items():
             beaten = [name for name, value in cells[label].items() if values.get(name, value) != value]
-            unused += [f"{name} of {label}, as {path.name} has another" for name in beaten]
+            file.unused += [f"{name} of {label}, as {file.path.name} has another" for name in beaten]
             cells[label] |= values
+        unused += file.unused
     in_use = week.is_project or any(name in own for own in cells.values() for name in week.by_hand)
     marks = {}
     for label, own in cells.items():
         given = {task: own[name] for name, task in week.by_hand.items() if name in own}
         awaited = tuple(task for task in week.by_hand.values() if in_use and task not in given)
+        doubts = tuple(dict.fromkeys(text for file in files for who, text in file.doubts if who == label))
         others = own.get(ADJUSTMENT, 0), own.get(COMMENT, ""), own.get(FINAL)
-        marks[label] = Marks(given, awaited, *others, tuple(dict.fromkeys(doubts[label])))
+        marks[label] = Marks(given, awaited, *others, doubts)
     return marks, list(dict.fromkeys(unused))
 
 
-def extended_marks(path: Path, week: Week, roll: Roll) -> bytes:
-    """A new file of marks, or the old one with the columns, ids and students that it lacks."""
-    sheet = read_sheet(path) if path.exists() else Sheet([[STUDENT]], prefix=BOM)  # so Excel shows accents
-    start = _header(sheet, path)
-    titles = sheet.rows[start]
-    titles += [name for name in _columns(week) if plain(name) not in map(plain, titles)]
-    name_at, id_at = (list(map(plain, titles)).index(name) for name in (STUDENT, ID))
-    listed = set()
-    for row in filter(any, sheet.rows[start + 1 :]):
-        row[:] = (row + [""] * len(titles))[: len(titles)]
-        found = roll.find(row[name_at].strip(), row[id_at].strip())
-        if len(found) == 1 and not roll.members(row[name_at]):
-            row[id_at] = row[id_at].strip() or roll.ids[found[0]]
-            listed.add(found[0])
-    for label in [label for label in roll.ids if label not in listed]:
-        cells = {name_at: as_text(label), id_at: roll.ids[label]}
-        sheet.rows.append([cells.get(column, "") for column in range(len(titles))])
-        if label.encode(sheet.encoding, "ignore").decode(sheet.encoding) != label:  # Windows-1252 has no Ł
-            sheet.encoding, sheet.prefix = "utf-8", BOM + sheet.prefix
-    return sheet.to_bytes()
+class MarksFile:
+    """One file of marks. If it does not exist yet, it has no rows."""
 
+    def __init__(self, path: Path, week: Week, roll: Roll) -> None:
+        self.path, self.week, self.roll = path, week, roll
+        self.sheet = read_sheet(path) if path.exists() else Sheet([[STUDENT]], prefix=BOM)  # Excel needs it
+        headers = [n for n, row in enumerate(self.sheet.rows) if STUDENT in map(plain, row)]
+        if not headers:
+            raise InvalidInput(f"{path} has no column named {STUDENT}.")
+        self.titles, self.first_row = self.sheet.rows[headers[0]], headers[0] + 1
+        names = (STUDENT, *week.by_hand, ADJUSTMENT, COMMENT, FINAL, ID)
+        self.columns = {plain(name): name for name in names}
+        self.lacking = [name for title, name in self.columns.items() if title not in map(plain, self.titles)]
+        self.decimal = decimal_mark(cell for row in self.sheet.rows for cell in row)
+        self.own: dict[str, Cells] = {}  # by label
+        self.shared: dict[str, Cells] = {}  # the same, from the rows of groups
+        self.unused: list[str] = []
+        self.doubts: list[tuple[str, str]] = []  # pairs of a label and a doubt
 
-def _columns(week: Week) -> list[str]:
-    return [STUDENT, *week.by_hand, ADJUSTMENT, COMMENT, FINAL, ID]
+    def extended(self) -> bytes:
+        """The file with the columns, ids and students that it lacks."""
+        sheet, roll, titles, listed = self.sheet, self.roll, self.titles, set()
+        titles += self.lacking
+        name_at, id_at = (list(map(plain, titles)).index(name) for name in (STUDENT, ID))
+        for row in filter(any, sheet.rows[self.first_row :]):
+            row[:] = (row + [""] * len(titles))[: len(titles)]
+            found = roll.find(row[name_at].strip(), row[id_at].strip())
+            if len(found) == 1 and not roll.members(row[name_at]):
+                row[id_at] = row[id_at].strip() or roll.ids[found[0]]
+                listed.add(found[0])
+        for label in [label for label in roll.ids if label not in listed]:
+            cells = {name_at: as_text(label), id_at: roll.ids[label]}
+            sheet.rows.append([cells.get(column, "") for column in range(len(titles))])
+            if label.encode(sheet.encoding, "ignore").decode(sheet.encoding) != label:  # such as Łukasz
+                sheet.encoding, sheet.prefix = "utf-8", BOM + sheet.prefix
+        return sheet.to_bytes()
 
+    def read(self) -> dict[str, Cells]:
+        """Each student's cells. A member's own row wins over that of her group."""
+        self._refuse_other_week()
+        for number, line in list(enumerate(self.sheet.lines))[self.first_row :]:
+            try:
+                self._read_row(*self.sheet.originals[number], line)
+            except InvalidInput as error:
+                raise InvalidInput(f"{self.path}, line {line}: {error}") from error
+        return self.shared | {label: self.shared.get(label, {}) | cells for label, cells in self.own.items()}
 
-def _header(sheet: Sheet, path: Path) -> int:
-    for number, row in enumerate(sheet.rows):
-        if STUDENT in map(plain, row):
-            return number
-    raise InvalidInput(f"{path} has no column named {STUDENT}.")
+    def _read_row(self, row: list[str], typed: str, line: int) -> None:
+        doubts = [f"{pair} in the marks may be one number" for pair in self._split_numbers(row, typed)]
+        cells = self._filled(row)
+        name, id = cells.pop(STUDENT, ""), cells.pop(ID, "")
+        if not cells or plain(name) == STUDENT:
+            return
+        members = self.roll.members(name)
+        if not (found := members or self.roll.find(name, id)):
+            self.unused.append(name or f"line {line}")
+            doubt = f"the row of marks for {f'{name} {id}'.strip()} fits nobody"
+            self.doubts += [(label, doubt) for label in self.roll.resembling(name)]
+            return
+        if len(found) > 1 and not members:
+            raise InvalidInput(f"this could be {' or '.join(found)}. Give the right name and {ID}.")
+        rows = self.shared if members else self.own
+        if twice := [label for label in found if label in rows]:
+            raise InvalidInput(f"{twice[0]} already has marks on another line.")
+        values = {title: self._value(title, text) for title, text in cells.items()}
+        if 0 < values.get(FINAL, 0) <= 1 and "%" not in cells[FINAL]:  # as a spreadsheet saves 85%
+            doubts.append(f"{FINAL} {cells[FINAL]} may be a share of 1")
+        rows |= dict.fromkeys(found, values)
+        self.doubts += product(found, doubts)
 
+    def _refuse_other_week(self) -> None:
+        unknown = set(self.titles) - {"", *self.columns.values()}
+        if unknown and self.week.by_hand.keys().isdisjoint(self.titles):
+            for other in map(load_week, week_numbers()):
+                if other.number != self.week.number and other.by_hand and other.by_hand.keys() <= unknown:
+                    raise InvalidInput(f"{self.path} has the columns of week {other.number}.")
 
-def _rows(
-    path: Path, week: Week, roll: Roll, unused: list[str], doubts: dict[str, list[str]]
-) -> dict[str, dict[str, Any]]:
-    """Each student's cells in one file. A member's own row wins over that of her group."""
-    sheet = read_sheet(path)
-    start = _header(sheet, path)
-    _refuse_other_week(sheet.rows[start], week, path)
-    decimal = decimal_mark(cell for row in sheet.rows for cell in row)
-    shared: dict[str, dict[str, Any]] = {}
-    own: dict[str, dict[str, Any]] = {}
-    for line, (row, typed) in list(zip(sheet.lines, sheet.originals.values(), strict=True))[start + 1 :]:
-        try:
-            cells = _cells(row, sheet.rows[start], week, sheet.separator, unused)
-            name, id = cells.pop(STUDENT, ""), cells.pop(ID, "")
-            if not cells or plain(name) == STUDENT:
+    def _split_numbers(self, row: list[str], typed: str) -> Iterator[str]:
+        """Each two cells that may be one number, which was typed with a decimal comma."""
+        names = [self.columns.get(plain(title), "") for title in self.titles]
+        cells = list(zip(names, map(str.strip, row), strict=False))
+        # A number that was split in a rubric pushes the rubric's last mark into the next column.
+        spilled = dict(cells).get(ADJUSTMENT, "")[:1].isdigit()
+        for (name, whole), (following, part) in pairwise(cells if self.sheet.separator == "," else []):
+            pair = f"{whole},{part}"
+            if name == ID or pair not in typed or not re.fullmatch(r"[+-]?\d+,\d+%?", pair):
                 continue
-            found = roll.members(name) or roll.find(name, id)
-            values = {title: _value(title, text, week, decimal) for title, text in cells.items() if found}
-            rows = shared if roll.members(name) else own
-            if not found:
-                unused.append(name or f"line {line}")
-                for label in roll.resembling(name):
-                    doubts[label].append(f"the row of marks for {f'{name} {id}'.strip()} fits nobody")
-            elif len(found) > 1 and rows is own:
-                raise InvalidInput(f"this could be {' or '.join(found)}. Give the right name and {ID}.")
-            for label in found:
-                if label in rows:
-                    raise InvalidInput(f"{label} already has marks on another line.")
-                rows[label] = values
-                doubts[label] += _split_numbers(row, sheet.rows[start], week, typed, sheet.separator)
-                if (
-                    0 < float(values.get(FINAL, 0)) <= 1 and "%" not in cells[FINAL]
-                ):  # as a spreadsheet saves 85%
-                    doubts[label].append(f"{FINAL} {cells[FINAL]} may be a share of 1")
-        except InvalidInput as error:
-            raise InvalidInput(f"{path}, line {line}: {error}") from error
-    return {label: shared.get(label, {}) | own.get(label, {}) for label in shared | own}
+            if len(row) != len(names):
+                raise InvalidInput(f"if {pair} is one number, use a point. If not, give every column.")
+            is_a_mark = name in (*self.week.by_hand, ADJUSTMENT, FINAL) and float(whole) < self._most(name)
+            if is_a_mark and following != ID and (spilled or following not in self.week.by_hand):
+                yield pair
 
+    def _filled(self, row: list[str]) -> dict[str, str]:
+        """The cells of a row that are filled in, by the name of their column."""
+        cells: dict[str, str] = {}
+        for column, (title, cell) in enumerate(zip_longest(self.titles, map(str.strip, row), fillvalue="")):
+            name = self.columns.get(plain(title))
+            misspelt = not name and get_close_matches(plain(title), map(plain, self.lacking), cutoff=0.8)
+            if cell and (column >= len(self.titles) or name in cells or misspelt):
+                takes = f"Week {self.week.number} takes one each of: {', '.join(self.columns.values())}"
+                advice = "Text with a comma needs quotes"
+                raise InvalidInput(f"{cell!r} is in a column {title!r}. {takes}. {advice}.")
+            if cell and name:
+                cells[name] = cell
+            elif cell:
+                self.unused.append(f"the column {title!r}")
+        return cells
 
-def _refuse_other_week(titles: list[str], week: Week, path: Path) -> None:
-    unknown = set(titles) - {"", *_columns(week)}
-    for number in week_numbers() if unknown and not week.by_hand.keys() & set(titles) else ():
-        if number != week.number and (theirs := load_week(number).by_hand.keys()) and theirs <= unknown:
-            raise InvalidInput(
-                f"{path} has the columns of week {number}, and not those of week {week.number}."
-            )
+    def _value(self, name: str, text: str) -> Any:
+        if name == COMMENT:
+            return text
+        value = parse_number(text.removesuffix("%") if name == FINAL else text, self.decimal)
+        if name != ADJUSTMENT and not 0 <= value <= self._most(name):
+            raise InvalidInput(f"{name} is marked from 0 to {self._most(name):g}, not {value:g}.")
+        return value
 
-
-def _split_numbers(row: list[str], titles: list[str], week: Week, typed: str, separator: str) -> list[str]:
-    """A doubt for each two cells that may be one number, which was typed with a decimal comma."""
-    cells = [(plain(title), cell.strip()) for title, cell in zip(titles, row, strict=False)]
-    rubric = {plain(name): task.by_hand for name, task in week.by_hand.items()}
-    most = rubric | {ADJUSTMENT: 100, plain(FINAL): 100}
-    spilled = dict(cells).get(ADJUSTMENT, "")[:1].isdigit()  # a split in a rubric pushes its last mark here
-    doubts = []
-    for (title, whole), (following, part) in pairwise(cells if separator == "," else []):
-        pair = f"{whole},{part}"
-        fits = re.fullmatch(r"[+-]?\d+,\d{1,3}%?", pair) and title in most and int(whole) < most[title]
-        if fits and pair in typed and following != ID and (spilled or following not in rubric):
-            doubts.append(f"{pair} in the marks may be one number")
-    return doubts
-
-
-def _cells(
-    row: list[str], titles: list[str], week: Week, separator: str, unused: list[str]
-) -> dict[str, str]:
-    """The cells of a row that are filled in, by the name of their column."""
-    known = {plain(name): name for name in _columns(week)}
-    lacking = [title for title in known if title not in map(plain, titles)]
-    cells: dict[str, str] = {}
-    for column, (title, cell) in enumerate(zip_longest(titles, row, fillvalue="")):
-        name, pair = known.get(plain(title)), separator.join(row[column : column + 2]).strip()
-        if not cell.strip():
-            continue
-        misspelt = not name and get_close_matches(plain(title), lacking, cutoff=0.8)
-        if column >= len(titles) or name in cells or misspelt:
-            takes = f"Week {week.number} takes one each of: {', '.join(known.values())}"
-            raise InvalidInput(f"{cell!r} is in a column {title!r}. {takes}. Text with a comma needs quotes.")
-        split = name != ID and row[column + 1 : len(titles)] and re.fullmatch(r"[+-]?\d+,\d+", pair)
-        if split and len(row) != len(titles):
-            raise InvalidInput(f"if {pair} is one number, use a point. If not, the row needs every column.")
-        if name:
-            cells[name] = cell.strip()
-        else:
-            unused.append(f"the column {title!r}")
-    return cells
-
-
-def _value(name: str, text: str, week: Week, decimal: str | None) -> str | float:
-    if name == COMMENT:
-        return text
-    value = parse_number(text.removesuffix("%") if name == FINAL else text, decimal)
-    most = week.by_hand[name].by_hand if name in week.by_hand else 100
-    if name != ADJUSTMENT and not 0 <= value <= most:
-        raise InvalidInput(f"{name} is marked from 0 to {most:g}, not {value:g}.")
-    return value
+    def _most(self, name: str) -> float:
+        return self.week.by_hand[name].by_hand if name in self.week.by_hand else 100

@@ -5,10 +5,10 @@ import json
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from statistics import mean, median
+from statistics import mean, median, mode
+from typing import Any
 
 import jinja2
 
@@ -26,56 +26,37 @@ from memlab.grading.weeks import Week
 
 COLUMNS = ["student", "file", "points", "max_points", "percent", "status"]
 Rows = list[tuple[Student, dict[str, str]]]  # each student, and her cells in grades.csv
+Notices = dict[str, list[str]]  # what the instructor should know, by heading
 TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("memlab.grading"), autoescape=True, undefined=jinja2.StrictUndefined
+    loader=jinja2.PackageLoader("memlab.grading"),
+    autoescape=jinja2.select_autoescape(disabled_extensions=["txt"], default=True),
+    undefined=jinja2.StrictUndefined,
 )
 
 
-@dataclass(frozen=True)
-class Stumble:
-    """A check that students failed after attempting it."""
-
-    claim: str
-    students: int
-    commonest: dict[str, str]  # the failure that most of them saw, by its labels
-
-
-@dataclass(frozen=True)
-class Difficulty:
-    """How the class did on one task."""
-
-    title: str
-    percent: float
-    full_marks: int
-    not_attempted: int
-    borrowed: int
-    checked: int  # the students whose failures are known
-    stumbles: list[Stumble]
-
-
-def difficulties(grades: list[Grade]) -> list[Difficulty]:
-    """The tasks that checks mark, the hardest first."""
+def difficulties(grades: list[Grade]) -> list[dict[str, Any]]:
+    """How the class did on each task that checks mark, the hardest first."""
     scores = [score for grade in grades if grade.counts for score in grade.scores]
     names = dict.fromkeys(score.task.name for score in scores)
     by_task = [[score for score in scores if score.task.name == name] for name in names]
-    return sorted(map(_difficulty, by_task), key=lambda difficulty: difficulty.percent)
+    return sorted(map(_difficulty, by_task), key=lambda task: task["percent"])
 
 
-def _difficulty(scores: list[Score]) -> Difficulty:
+def _difficulty(scores: list[Score]) -> dict[str, Any]:
     failures = [r for score in scores for r in score.results if r.status in ("failed", "forfeited")]
-    stumbles = []
-    for claim, students in Counter(result.claim for result in failures).items():
-        [(commonest, _)] = Counter(result for result in failures if result.claim == claim).most_common(1)
-        stumbles.append(Stumble(claim, students, explain(replace(commonest, hint=""))[1]))
-    return Difficulty(
-        scores[0].task.title,
-        mean(100 * score.points / score.max_points for score in scores),
-        sum(score.points == score.max_points for score in scores),
-        sum(not score.attempted for score in scores),
-        sum(bool(score.borrowed) for score in scores),
-        sum(any(result.claim for result in score.results) for score in scores),
-        sorted(stumbles, key=lambda stumble: -stumble.students),
-    )
+    stumbles = []  # each check that students failed, how many they are, and the failure that most of them saw
+    for claim, students in Counter(result.claim for result in failures).most_common():
+        commonest = mode(result for result in failures if result.claim == claim)
+        stumbles.append((claim, students, explain(replace(commonest, hint=""))[1]))
+    return {
+        "title": scores[0].task.title,
+        "percent": mean(100 * score.points / score.max_points for score in scores),
+        "full_marks": sum(score.points == score.max_points for score in scores),
+        "not_attempted": sum(not score.attempted for score in scores),
+        "borrowed": sum(bool(score.borrowed) for score in scores),
+        "checked": sum(any(r.claim for r in score.results) for score in scores),  # their failures are known
+        "stumbles": stumbles,
+    }
 
 
 def grade_rows(grades: list[Grade]) -> Rows:
@@ -103,30 +84,40 @@ def grades_file(week: Week, grades: list[Grade]) -> bytes:
 def write_feedback(write: Write, out: Path, week: Week, grades: list[Grade]) -> list[str]:
     """Write each page, and feedback.zip as the class's platform takes it. Returns whom the zip cannot reach."""
     pages, files, unreached = page_names([grade.student for grade in grades]), {}, []
-    on_a_platform, in_groups = any(g.who.platform for g in grades), any(g.group for g in grades)
+    on_a_platform = any(grade.who.platform for grade in grades)
     for grade in grades:
-        page, upload = _page("feedback.html", week, grade), grade.upload.name
+        page = _page("feedback.html", week, grade)
         write(out / pages[grade.student], page)
-        to = (
-            grade.sender if in_groups else grade.who
-        )  # Moodle reads the number as it wrote it in the download
-        team = [each for each in grades if each.sender == to] if in_groups else [grade]
         if not on_a_platform:
             files[Path(pages[grade.student]).name] = page
-        elif to and to.platform == "Moodle" and to.id and all(each.stamp == grade.stamp for each in team):
-            name = re.sub(r'[_/\\:*?"<>|.]', " ", to.name).strip()  # Moodle splits it at underscores
-            if team[1:]:  # every member gets this page, so it must not hold what is one member's own
-                alike = all(each.marks == grade.marks for each in team)
-                page = _page("feedback.html", week, grade, to.name, with_marks=alike)
-            files[f"{name}_{to.id}_assignsubmission_file/feedback.html"] = page
-        elif upload.lower().endswith(".zip"):  # Canvas shows the feedback under this same name
-            files[upload] = _zipped({"feedback.html": page})
-        elif upload and not grade.flag.startswith("no notebook"):
-            files[upload] = _as_notebook(_page("result.html", week, grade).decode())
+        elif packed := _for_moodle(page, week, grade, grades) or _for_canvas(page, week, grade):
+            files |= packed
         else:
             unreached.append(grade.student)
     write(out / "feedback.zip", _zipped(files))
     return unreached
+
+
+def _for_moodle(page: bytes, week: Week, grade: Grade, grades: list[Grade]) -> dict[str, bytes]:
+    in_groups = any(each.group for each in grades)
+    to = grade.sender if in_groups else grade.who  # Moodle reads the number as it wrote it in the download
+    team = [each for each in grades if each.sender == to] if in_groups else [grade]
+    if not (to and to.platform == "Moodle" and to.id and all(each.stamp == grade.stamp for each in team)):
+        return {}
+    if team[1:]:  # every member gets this page, so it must not hold what is one member's own
+        page = _page(
+            "feedback.html", week, grade, to.name, with_marks=all(g.marks == grade.marks for g in team)
+        )
+    name = re.sub(r'[_/\\:*?"<>|.]', " ", to.name).strip()  # Moodle splits it at underscores
+    return {f"{name}_{to.id}_assignsubmission_file/feedback.html": page}
+
+
+def _for_canvas(page: bytes, week: Week, grade: Grade) -> dict[str, bytes]:
+    """Canvas shows the feedback under the name of the student's own file."""
+    if (name := grade.upload.name).lower().endswith(".zip"):
+        return {name: _zipped({"feedback.html": page})}
+    is_a_notebook = name and not grade.flag.startswith("no notebook")
+    return {name: _as_notebook(_page("result.html", week, grade).decode())} if is_a_notebook else {}
 
 
 def _page(template: str, week: Week, grade: Grade, team: str = "", *, with_marks: bool = True) -> bytes:
@@ -140,22 +131,17 @@ def remove_old_pages(out: Path, grades: list[Grade]) -> None:
             stale.unlink()
 
 
-def summary(
-    week: Week, grades: list[Grade], checks: str, notices: Mapping[str, list[str]], copies: dict[str, Path]
-) -> bytes:
-    """`checks` says which were used, `notices` are lists by their headings, and `copies` is the graded work."""
+def summary(grades: list[Grade], copies: dict[str, Path], **facts: Any) -> bytes:
+    """`copies` is the graded work, and `facts` has the rest of what the page shows."""
     percents = [grade.percent for grade in grades if grade.counts]
     return render(
         "summary.html",
-        week=week,
         grades=grades,
-        checks=checks,
-        notices=notices,
         pages=page_names([grade.student for grade in grades]),
-        tasks=difficulties(grades),
         middle={"mean": mean(percents), "median": median(percents)} if percents else {},
         work={name.removesuffix(".ipynb"): f"{WORK}/{name}" for name in sorted(copies)},
         cells_of=lambda stamp: json.loads(copies[f"{stamp}.ipynb"].read_bytes())["cells"],
+        **facts,
     )
 
 

@@ -20,6 +20,7 @@ from memlab.errors import InvalidInput
 from memlab.grading import report, runner
 from memlab.grading.answers import describe
 from memlab.grading.bringing import UNFINISHED, Statement, needed_for, statements, used_by
+from memlab.grading.files import in_folder
 from memlab.grading.notebook import files_beside, read_cells
 from memlab.grading.weeks import load_week, week_of
 
@@ -161,15 +162,9 @@ def _imported(code: str) -> set[str]:
 
 def _library() -> dict[str, bytes]:
     """memlab is in no registry, so the folder carries the part that is not the course."""
-    files = {f"memlab/{path.relative_to(PACKAGE).as_posix()}": path for path in listed(PACKAGE, "**/*.*")}
-    kept = {
-        name: path
-        for name, path in files.items()
-        if name.split("/")[1] not in COURSE_CODE and "__pycache__" not in name and path.is_file()
-    }
-    return {
-        name: path.read_bytes() for name, path in (kept | {"memlab/LICENSE": material() / "LICENSE"}).items()
-    }
+    files = in_folder(PACKAGE, lambda path: path.parent != PACKAGE or path.name not in COURSE_CODE, "memlab/")
+    licence = (material() / "LICENSE").read_bytes()
+    return {str(file.path): file.read() for file in files} | {"memlab/LICENSE": licence}
 
 
 def _requirements(code: str) -> str:

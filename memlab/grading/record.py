@@ -6,12 +6,12 @@ import re
 from dataclasses import asdict, dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path, PurePosixPath
-from typing import Any
+
+from pydantic import TypeAdapter
 
 from memlab._support.spreadsheet import parse_number, read_sheet, read_text
 from memlab.errors import InvalidInput
 from memlab.grading.batch import ABSENT, Grade
-from memlab.grading.checks import Task
 from memlab.grading.files import digest
 from memlab.grading.marks import ADJUSTMENT
 from memlab.grading.output import COLUMNS, Rows, page_names
@@ -49,24 +49,18 @@ class Record:
         if not (out / FILE).exists():
             return _from_grades(out)
         try:
-            saved = json.loads((out / FILE).read_bytes())
-            return cls(**saved | {"attempts": [_attempt(**attempt) for attempt in saved["attempts"]]})
-        except (ValueError, KeyError, TypeError) as error:
+            record = TypeAdapter(cls).validate_python(json.loads((out / FILE).read_bytes()))
+        except ValueError as error:
             raise InvalidInput(f"{out / FILE} is damaged. Delete it and grade the class again.") from error
+        attempts = [replace(each, stamp=each.stamp or digest(each.file)) for each in record.attempts]
+        return replace(record, attempts=attempts)
+
+    def path(self, option: str) -> Path | None:
+        return Path(self.options[option]) if option in self.options else None
 
     def to_bytes(self) -> bytes:
         attempts = [replace(each, submission=replace(each.submission, files={})) for each in self.attempts]
         return json.dumps(asdict(replace(self, attempts=attempts, had_marks=False))).encode()
-
-
-def _attempt(submission: Any, scores: Any, upload: Any, marks: Any, **rest: Any) -> Grade:
-    handed_in = Submission(Student(**submission["student"]), submission["label"], {})
-    scored = [
-        Score(Task(s["task"]["name"], s["task"]["title"]), [Result(**r) for r in s["results"]])
-        for s in scores
-    ]
-    rest["stamp"] = rest["stamp"] or digest(rest["file"])
-    return Grade(handed_in, scores=scored, upload=Upload(**upload), **rest)
 
 
 def read_grades(out: Path) -> Rows:

@@ -4,10 +4,9 @@ The gradebook says who is in the class, what they are called and which group the
 """
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
-from functools import cache
-from itertools import repeat
+from itertools import chain
 from pathlib import Path
 
 from memlab._support.language import phrase
@@ -28,8 +27,10 @@ MIX_UPS = ("wrong week", SEVERAL)  # flags that the right download undoes
 
 @dataclass
 class Roster:
+    out: Path  # the week's folder
     record: Record
     week: Week
+    checks: str  # a digest of the instructor's private checks and quiz
     gradebook: Gradebook | None
     marks_files: list[Path]
     dismissed: dict[str, str] = field(default_factory=dict)  # what this run took out of the record's `older`
@@ -46,63 +47,40 @@ class Roster:
     def keys(self, student: Student) -> set[str]:
         return {owner.key for owner in self.owners(student)}
 
-    def lacks_marks(self, coming: list[Submission]) -> bool:
-        """Whether the folder's marks came from a file that it does not know. A mistake in the marks raises."""
-        attempts = [*self.record.attempts, *(Grade(submission, "") for submission in coming)]
-        grades, _, _ = replace(self, record=replace(self.record, attempts=attempts))._marked()
-        marked = any(grade.marks.given or grade.marks.adjustment for grade in grades)
-        return self.record.had_marks and not marked and "marks" not in self.record.options
-
-    def note_marks(self, confirm: Collection[str] = ()) -> None:
-        """Note which work the new marks are for. `confirm` names students or groups whose marks stand as they are."""
-        if self.marks_files[1:]:  # a mark that the second file hides may count one day
-            replace(self, marks_files=self.marks_files[:1]).note_marks()
-        shown, grades = self.record.shown, self._marked()[0]
-        listed = {key: label for label, key in shown.items()}
-        names = {
-            g.who.key: {listed[g.who.key], g.group or "all", "all"} for g in grades if g.who.key in listed
-        }
-        if unknown := set(confirm).difference(*names.values()):
-            raise NotFound(f"Nobody is listed as {min(unknown)!r} in grades.csv.")
-        for grade in grades:
-            key = grade.who.key
-            confirmed = not names.get(key, set()).isdisjoint(confirm)
-            if grade.file or key in listed:  # the marks of a newcomer may be for work that is coming
-                review.note(self.record.marked[key], grade, self.week, confirmed=confirmed)
-            if confirmed:
-                self.dismissed[key] = self.record.older.pop(key, "")
-
-    def add(self, new: list[Grade], out: Path) -> list[str]:
-        """Record a run. Work that was graded before keeps its place, so an old download undoes no regrade.
-
-        Returns the students whose work did not finish this time, and who keep its earlier results.
-        """
-        attempts, keys, kept = self.record.attempts, cache(self.keys), []
-        for attempt in new:
-            own = keys(attempt.who)
-            if any(own & keys(other.who) and other.content != attempt.content for other in new):
+    def add(self, new: list[Grade]) -> list[str]:
+        """Record a run. Returns the students whose work did not finish, and who keep its earlier results."""
+        keys = {who: self.keys(who) for who in {each.who for each in [*self.record.attempts, *new]}}
+        kept = []
+        for attempt in (replace(each, checks=self.checks) for each in new):
+            own = keys[attempt.who]
+            if any(own & keys[other.who] and other.content != attempt.content for other in new):
                 attempt = replace(attempt, flag=SEVERAL, scores=[])
-            same = [
-                n for n, old in enumerate(attempts) if keys(old.who) == own and same_work(old, attempt, out)
-            ]
-            if not same:
-                attempts.append(attempt)
+            hers = [old for old in self.record.attempts if keys[old.who] == own]
+            if not (same := [old for old in hers if same_work(old, attempt, self.out)]):
+                self.record.attempts.append(attempt)
                 continue
-            old, later = attempts[same[-1]], attempts[same[-1] + 1 :]
-            upload = max(attempt.upload, old.upload, key=lambda upload: upload.attachment)
-            if attempt.flag.startswith(UNFINISHED) and old.scores:
+            if attempt.flag.startswith(UNFINISHED) and same[-1].scores:
                 kept.append(attempt.student)
-                attempt = replace(old, submission=attempt.submission)
-            attempt = replace(attempt, stamp=old.stamp, upload=upload)
-            later = [each for each in later if not (each.flag.startswith(MIX_UPS) and keys(each.who) == own)]
-            handed_in_again = upload.attachment > old.upload.attachment > 0  # only Canvas tells
-            attempts[same[-1] :] = [old, *later, attempt] if handed_in_again else [attempt, *later]
-        came = [attempt.submission for attempt in new]
+                attempt = replace(same[-1], submission=attempt.submission, upload=attempt.upload)
+            self._add_again(attempt, same[-1], hers)
+        self._note_older([attempt.submission for attempt in new])
+        return kept
+
+    def _add_again(self, attempt: Grade, old: Grade, hers: list[Grade]) -> None:
+        """Work that was graded before keeps its place, so an old download undoes no regrade."""
+        upload = max(attempt.upload, old.upload, key=lambda upload: upload.attachment)
+        attempt, place = replace(attempt, stamp=old.stamp, upload=upload), self.record.attempts.index(old)
+        later = self.record.attempts[place + 1 :]
+        later = [each for each in later if not (each.flag.startswith(MIX_UPS) and each in hers)]
+        handed_in_again = upload.attachment > old.upload.attachment > 0  # only Canvas tells
+        self.record.attempts[place:] = [old, *later, attempt] if handed_in_again else [attempt, *later]
+
+    def _note_older(self, came: list[Submission]) -> None:
+        """Note the students for whom this run brought other work than the one that counts."""
         for key, theirs in self._people()[1].items():
             stamps = {each.stamp for each in theirs if each.submission in came}
             if stamps and (newest := _newest(theirs).stamp) not in {*stamps, self.dismissed.get(key)}:
                 self.record.older[key] = newest
-        return kept
 
     def drop(self, label: str) -> None:
         key = self.record.shown.get(label, "")
@@ -119,38 +97,75 @@ class Roster:
         flag = "" if attempt.flag.startswith(OTHER_QUIZ) and scores and not with_quiz else attempt.flag
         return replace(attempt, flag=flag, scores=[] if flag else scores, worth=self.week.points)
 
-    def grades(self) -> tuple[list[Grade], Roll, list[str]]:
-        """A grade for everyone, the names that their marks may go by, and the marks that are not used."""
-        grades, roll, unused = self._marked()
-        return [review.reviewed(self.record.marked[g.who.key], g, self.week) for g in grades], roll, unused
+    def outdated(self, grades: list[Grade]) -> list[str]:
+        """The students who were graded with other checks."""
 
-    def _marked(self) -> tuple[list[Grade], Roll, list[str]]:
-        """The same, with the marks as the files have them."""
-        people, attempts = self._people()
-        everyone = map(Submission, people.values(), labels(list(people.values())), repeat({}))
+        def is_outdated(grade: Grade) -> bool:
+            most = sum(score.max_points for score in grade.scores)
+            return abs(most - grade.worth) > 0.01 or grade.checks not in ("", self.checks)
+
+        return [grade.student for grade in grades if grade.scores and is_outdated(grade)]
+
+    def lacks_marks(self, grades: list[Grade]) -> bool:
+        """Whether the folder's marks came from a file that it does not know."""
+        marked = any(grade.marks.given or grade.marks.adjustment or grade.marks.doubts for grade in grades)
+        return self.record.had_marks and not marked and "marks" not in self.record.options
+
+    def grades(
+        self, confirm: Collection[str] = (), coming: Iterable[Student] = ()
+    ) -> tuple[list[Grade], Roll, list[str]]:
+        """A grade for everyone, the names that their marks may go by, and the marks that are not used.
+
+        It reads the marks as they are now, and notes that any new ones are for the work that counts now.
+        `confirm` names students or groups whose marks stand as they are. `coming` are about to be graded.
+        """
+        if self.marks_files[1:]:  # a mark that the second file hides may count one day
+            replace(self, marks_files=self.marks_files[:1]).grades()
+        people, attempts = self._people(coming)
+        everyone = [Submission(who, label, {}) for who, label in zip(people, labels(people), strict=True)]
+        everyone.sort(key=lambda person: person.label.casefold())
         grades = [self._grade(person, attempts[person.student.key]) for person in everyone]
         if self._has_canvas_groups():  # the download names one member, and the export names none
             unknown = phrase("no submission, but it may be in a group's file")
             grades = [replace(grade, flag=unknown) if grade.flag == ABSENT else grade for grade in grades]
-        grades.sort(key=lambda grade: grade.student.casefold())
-        roll = Roll({grade.student: grade.who.id for grade in grades})
-        for grade in grades:
-            student, label = grade.who, grade.student
-            for name in {each.who.name for each in [grade, *attempts[student.key]]}:
-                roll.aliases.extend([(name, label), (f"{name} ({student.id})", label)])
-            noted = self.record.marked.setdefault(student.key, {})
-            for each in attempts[student.key]:  # she may have been known by a name before she had an id
-                noted |= {} if each.who.id else self.record.marked.get(each.who.key, {}) | noted
-            roll.groups.extend([(grade.group, label)] if grade.group else [])
-            roll.shown.update({old: label for old, key in self.record.shown.items() if key == student.key})
+        roll = self._roll(grades, attempts)
         marks, unused = read_marks(self.marks_files, self.week, roll)
-        return [replace(grade, marks=marks[grade.student]) for grade in grades], roll, unused
+        confirmed = {key for name in confirm for key in self._listed_as(name, grades)}
+        self.dismissed |= {key: self.record.older.pop(key, "") for key in confirmed}
+        marked = [replace(grade, marks=marks[grade.student]) for grade in grades]
+        return [self._reviewed(g, attempts[g.who.key], g.who.key in confirmed) for g in marked], roll, unused
 
-    def _people(self) -> tuple[dict[str, Student], dict[str, list[Grade]]]:
-        """Everyone in the gradebook or the record, and their attempts, by key."""
+    def _roll(self, grades: list[Grade], attempts: dict[str, list[Grade]]) -> Roll:
+        label_of = {grade.who.key: grade.student for grade in grades}
+        names = {(each.who.name, g.who.id, g.student) for g in grades for each in [g, *attempts[g.who.key]]}
+        return Roll(
+            ids={grade.student: grade.who.id for grade in grades},
+            aliases=[(alias, label) for name, id, label in names for alias in (name, f"{name} ({id})")],
+            groups=[(grade.group, grade.student) for grade in grades if grade.group],
+            shown={old: label_of[key] for old, key in self.record.shown.items() if key in label_of},
+        )
+
+    def _listed_as(self, name: str, grades: list[Grade]) -> set[str]:
+        """The keys of the last run's students with this label, or in this group, or of `all` of them."""
+        groups = {grade.who.key: grade.group or "all" for grade in grades}
+        listed = [(label, key) for label, key in self.record.shown.items() if key in groups]
+        if not (keys := {key for label, key in listed if name in (label, groups[key], "all")}):
+            raise NotFound(f"Nobody is listed as {name!r} in grades.csv.")
+        return keys
+
+    def _reviewed(self, grade: Grade, attempts: list[Grade], confirmed: bool) -> Grade:
+        noted = self.record.marked.setdefault(grade.who.key, {})
+        for each in attempts:  # she may have been known by a name before she had an id
+            noted |= {} if each.who.id else self.record.marked.get(each.who.key, {}) | noted
+        if grade.file or grade.who.key in self.record.shown.values():  # a newcomer's may be for coming work
+            review.note(noted, grade, self.week, confirmed=confirmed)
+        return review.reviewed(noted, grade, self.week)
+
+    def _people(self, coming: Iterable[Student] = ()) -> tuple[list[Student], dict[str, list[Grade]]]:
+        """Everyone who is in the gradebook, in the record or coming, and their attempts by key."""
         book, attempts = self.gradebook, defaultdict(list)
         listed = [Student(entry.name, book.platform, entry.id) for entry in book.entries] if book else []
-        people = {student.key: student for student in listed}
+        people = {each.key: each for each in chain(*map(self.owners, coming), listed)}
         # Work that was downloaded anonymously keeps its attachment number when the names are shown.
         named = {a.upload.attachment: a.who for a in self.record.attempts if a.upload.name and a.who.id}
         for attempt in self.record.attempts:
@@ -158,7 +173,7 @@ class Roster:
             for owner in self.owners(student):
                 people[owner.key] = owner
                 attempts[owner.key].append(attempt)
-        return {key: person for key, person in people.items() if not is_test_student(person)}, attempts
+        return [person for person in people.values() if not is_test_student(person)], attempts
 
     def _has_canvas_groups(self) -> bool:
         """Whether a file has a student's id under a name that is not hers."""

@@ -10,7 +10,7 @@ from memlab._support.drafts import drafts
 from memlab._support.spreadsheet import Sheet, as_text, parse_number
 from memlab.errors import InvalidInput, MemlabError
 from memlab.grading.batch import ABSENT, EXCUSED
-from memlab.grading.classroom import Order, open_week, outdated, own_checks
+from memlab.grading.classroom import open_week
 from memlab.grading.folder import Say, held
 from memlab.grading.gradebook import names_agree
 from memlab.grading.marks import plain
@@ -78,16 +78,16 @@ def _read(folder: Path, say: Say) -> tuple[Record, Rows]:
     with held(folder, say) if os.access(folder, os.W_OK) else nullcontext():  # an archive may be read-only
         record, saved = Record.read(folder), read_grades(folder)
         try:
-            _, roster, setup, _ = open_week(Order(folder, record.week, folder), lambda text: None)
+            roster, _, _ = open_week(folder, record)
         except MemlabError as error:  # such as private checks that have been moved since
             say(f"Using {folder / 'grades.csv'} as it is, without any newer marks. {error}")
             return record, saved
-        if roster.lacks_marks([]):
-            return record, saved
         grades, _, unused = roster.grades()
+    if roster.lacks_marks(grades):
+        return record, saved
     if unused:
         say(f"{folder}: in the marks, but not used: {'; '.join(unused)}.")
-    if students := outdated(grades, own_checks(setup)):
+    if students := roster.outdated(grades):
         say(f"{folder}: graded with other checks, so grade them again: {'; '.join(students)}.")
     for change in changes(saved, grade_rows(grades), record.shown):
         say(f"{folder}: {change}. Grade that week again to update its gradebook and its feedback.")

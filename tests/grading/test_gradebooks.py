@@ -1,16 +1,20 @@
 """Filling in the instructor's export. These files are written from the formats' descriptions."""
 
+from collections import namedtuple
+
 import pytest
 
 from memlab import InvalidInput
 from memlab.grading.batch import Grade
 from memlab.grading.checks import Task
+from memlab.grading.filling import put_comment, put_grades
 from memlab.grading.gradebook import read_gradebook
 from memlab.grading.marks import Marks
 from memlab.grading.report import Score
 from memlab.grading.run_check import Result
 from memlab.grading.submissions import Student, Submission
 
+Filled = namedtuple("Filled", "count replaced unmatched")
 MOODLE = (
     'Identifier,"Full name","Email address",Status,Grade,"Maximum Grade","Last modified (grade)"\n'
     '"Participant 71","Tomás Peña",tomas@example.org,Submitted,{},10.00,-\n'
@@ -42,7 +46,7 @@ def fill(tmp_path):
     def fill(text, *grades, encoding="utf-8", column=None):
         (tmp_path / "export.csv").write_bytes(text.encode(encoding))
         gradebook = read_gradebook(tmp_path / "export.csv", 5, column)
-        return gradebook.fill(list(grades)), gradebook.sheet.to_bytes().decode(encoding)
+        return Filled(*put_grades(gradebook, list(grades))), gradebook.sheet.to_bytes().decode(encoding)
 
     return fill
 
@@ -181,5 +185,5 @@ def test_a_comment_is_escaped_and_replaces_only_our_own(tmp_path, cell, kept):
         "Week 5: 9 of 37 points (24.3%). Old & wrong",
         "Week 5: Not graded: did not finish: No. Again.",
     ]
-    gradebook.comment(ON_MOODLE, 5, text, sent)
+    put_comment(gradebook, ON_MOODLE, 5, text, sent)
     assert gradebook.sheet.rows[1][2] == f"{kept} {OURS}".strip()

@@ -5,7 +5,7 @@ from classwork import FULL, TOTAL, WEEK, folder_of, grade, notebook, solution, u
 
 from memlab import InvalidInput, NotFound
 from memlab.grading import classroom
-from memlab.grading.marks import Roll, extended_marks, read_marks
+from memlab.grading.marks import MarksFile, Roll, read_marks
 from memlab.grading.weeks import further_files, load_week
 
 EXPORT = "Identifier,Grade,Maximum Grade\nParticipant 1,,100.00\nParticipant 2,,100.00\n"
@@ -132,7 +132,7 @@ def test_a_column_of_remarks_is_left_alone_and_named(tmp_path):
 def test_a_name_that_windows_1252_lacks_is_added_once_and_whole(tmp_path):
     path = folder_of(tmp_path, {"m.csv": "student;comment\r\nTomás;¡Bien!\r\n".encode("cp1252")}) / "m.csv"
     for _ in range(2):
-        path.write_bytes(extended_marks(path, load_week(WEEK), Roll({"Tomás": "", "Łukasz": ""})))
+        path.write_bytes(MarksFile(path, load_week(WEEK), Roll({"Tomás": "", "Łukasz": ""})).extended())
     assert path.read_text("utf-8-sig").splitlines()[1:] == ["Tomás;¡Bien!;;;;", "Łukasz;;;;;"]
 
 
