@@ -104,8 +104,7 @@ def handout(
     ] = None,
 ) -> None:
     """Write a copy of the course for students, with no solutions, further checks or quiz keys."""
-    from memlab.grading.handout import write_handout
-    from memlab.grading.hosted import add_address, checked_address
+    from memlab.grading.handout import add_address, checked_address, write_handout
 
     known(lang)
     address = address and checked_address(address)

@@ -10,7 +10,7 @@ from memlab.grading import report, runner
 from memlab.grading.files import File, in_zip
 from memlab.grading.marks import Marks
 from memlab.grading.notebook import code_cells, language_in
-from memlab.grading.other_quiz import other_quiz
+from memlab.grading.quiz import other_quiz
 from memlab.grading.submissions import Student, Submission, Upload
 from memlab.grading.weeks import week_of
 

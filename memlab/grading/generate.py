@@ -12,15 +12,13 @@ import json
 import re
 import sys
 from pathlib import Path
-from typing import Any
 
 from memlab._support.material import material
 from memlab.errors import InvalidInput, MemlabError, NotFound
 from memlab.grading.bringing import CALL, definitions
+from memlab.grading.notebook import Cell, new_cell, new_notebook
 from memlab.grading.quiz import PASS_MARK, PRIVATE_QUIZ
 from memlab.grading.weeks import Week, load_week, stem, week_numbers
-
-Cell = dict[str, Any]
 
 BLOCK = re.compile(r"^( *)# BEGIN SOLUTION\n(.*?)^ *# END SOLUTION$\n?", re.MULTILINE | re.DOTALL)
 STAND_IN = """
@@ -29,10 +27,6 @@ class {name}:  # stands in until the real one is here
     def __init__(self, *args, **kwargs):
         raise NotImplementedError
 """
-METADATA = {
-    "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
-    "language_info": {"name": "python"},
-}
 
 
 def generated(number: int) -> dict[Path, str]:
@@ -41,17 +35,13 @@ def generated(number: int) -> dict[Path, str]:
     if not solution.exists():
         raise NotFound(f"There is no {solution}. Solutions come with the repository, not with the wheel.")
     week = load_week(number)
-    written = [
-        _cell(cell["cell_type"], "".join(cell["source"]), *cell["metadata"].get("tags", []))
-        for cell in json.loads(solution.read_text("utf-8"))["cells"]
-        if not _tagged(cell, "quiz")
-    ]
+    written = [cell for cell in json.loads(solution.read_text("utf-8"))["cells"] if "quiz" not in _tags(cell)]
     solved, blanked = zip(*map(_both_forms, written), strict=True)
-    tasks = [cell for cell in blanked if not _tagged(cell, "solution")]
+    tasks = [cell for cell in blanked if "solution" not in _tags(cell)]
     exercise = material() / "exercises" / solution.name
     return {
-        solution: _notebook([*solved, *_quiz(week, answered=True)]),
-        exercise: _notebook(tasks + _quiz(week, answered=False)),
+        solution: new_notebook([*solved, *_quiz(week, answered=True)]),
+        exercise: new_notebook(tasks + _quiz(week, answered=False)),
     }
 
 
@@ -62,8 +52,10 @@ def for_students(number: int, quiz: Path | None) -> str:
     text = generated(number)[path] if in_a_checkout else path.read_text("utf-8")
     if quiz is None:
         return text
-    tasks = [cell for cell in json.loads(text)["cells"] if not _tagged(cell, "quiz")]
-    return _notebook(tasks + _quiz(load_week(number, quiz=quiz), answered=False, remark=f"  {PRIVATE_QUIZ}"))
+    tasks = [cell for cell in json.loads(text)["cells"] if "quiz" not in _tags(cell)]
+    return new_notebook(
+        tasks + _quiz(load_week(number, quiz=quiz), answered=False, remark=f"  {PRIVATE_QUIZ}")
+    )
 
 
 def regenerate(number: int) -> None:
@@ -103,12 +95,13 @@ def blank(source: str) -> str:
 
 def _both_forms(cell: Cell) -> tuple[Cell, Cell]:
     """The cell as the solution has it, and as the exercise has it."""
-    source, tags = "".join(cell["source"]), cell["metadata"].get("tags", [])
-    if cell["cell_type"] != "code" or _tagged(cell, "solution"):
+    source, tags = "".join(cell["source"]), _tags(cell)
+    cell = new_cell(cell["cell_type"], source, *tags)  # without its outputs
+    if cell["cell_type"] != "code" or "solution" in tags:
         return cell, cell
     if source.startswith(f"# {CALL}"):
         return _brought(source.splitlines()[0].removeprefix("# "))
-    return cell, _cell("code", blank(source), *tags) if "SOLUTION" in source.upper() else cell
+    return cell, new_cell("code", blank(source), *tags) if "SOLUTION" in source.upper() else cell
 
 
 def _brought(call: str) -> tuple[Cell, Cell]:
@@ -123,7 +116,7 @@ def _brought(call: str) -> tuple[Cell, Cell]:
         STAND_IN.format(name=name) for name in names if re.search(rf"(?m)^class {name}\b", code)
     )
     waiting = f"# The code that is brought replaces everything in this cell.\n{call}\n{stand_ins}"
-    return _cell("code", f"# {call}\n{code}"), _cell("code", waiting.rstrip())
+    return new_cell("code", f"# {call}\n{code}"), new_cell("code", waiting.rstrip())
 
 
 def _quiz(week: Week, *, answered: bool, remark: str = "") -> list[Cell]:
@@ -148,26 +141,11 @@ def _quiz(week: Week, *, answered: bool, remark: str = "") -> list[Cell]:
         "file as the grader will."
     )
     cells += [("markdown", closing), ("code", "exercise.summary()")]
-    return [_cell(kind, source, "quiz") for kind, source in cells]
+    return [new_cell(kind, source, "quiz") for kind, source in cells]
 
 
-def _tagged(cell: Cell, tag: str) -> bool:
-    return tag in cell["metadata"].get("tags", [])
-
-
-def _cell(kind: str, source: str, *tags: str) -> Cell:
-    cell = {
-        "cell_type": kind,
-        "metadata": {"tags": list(tags)} if tags else {},
-        "source": source.splitlines(True),
-    }
-    return cell | ({"execution_count": None, "outputs": []} if kind == "code" else {})
-
-
-def _notebook(cells: list[Cell]) -> str:
-    numbered = [cell | {"id": f"cell-{number}"} for number, cell in enumerate(cells, start=1)]
-    notebook = {"cells": numbered, "metadata": METADATA, "nbformat": 4, "nbformat_minor": 5}
-    return json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
+def _tags(cell: Cell) -> list[str]:
+    return list(cell["metadata"].get("tags", []))
 
 
 if __name__ == "__main__":

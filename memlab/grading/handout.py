@@ -1,14 +1,18 @@
 """`memlab handout`: a copy of the course that installs and runs by itself, and gives no answer away."""
 
+import json
+import re
 import shutil
 from pathlib import Path
 
 import polib
 
 from memlab._support.folders import is_clutter, listed
+from memlab._support.language import MARKER
 from memlab._support.material import PACKAGE, material
 from memlab.errors import InvalidInput, NotFound
 from memlab.grading.generate import for_students
+from memlab.grading.notebook import as_saved, new_cell
 from memlab.grading.output import render
 from memlab.grading.weeks import stem, visible_file, week_numbers
 
@@ -20,6 +24,9 @@ HOSTED = {
     ".gitignore": "ignored.txt",
 }
 LEFTOVERS = shutil.ignore_patterns("material", "*.db", "*.db-*", "Untitled*", "*-Copy[0-9]*")  # from using it
+# An address goes into a shell command in every notebook, so it holds nothing that a shell reads, and no password.
+ADDRESS = re.compile(r"(https?://[\w.:-]+|file://)(/[\w.~-]+)+", re.ASCII)
+GITHUB = re.compile(r"https://github\.com/([^/]+/[^/]+?)(\.git)?")
 
 
 def write_handout(folder: Path, quizzes: Path | None = None) -> None:
@@ -46,6 +53,29 @@ def write_handout(folder: Path, quizzes: Path | None = None) -> None:
         (folder / name).write_bytes(render(template))
     _copy_catalogues(folder)
     (folder / "README.md").write_bytes(render("handout.md"))
+
+
+def checked_address(address: str) -> str:
+    address = address.strip().rstrip("/")
+    is_a_page = address.startswith("https://github.com/") and not GITHUB.fullmatch(address)
+    if is_a_page or not ADDRESS.fullmatch(address):
+        raise InvalidInput(
+            "The address must be that of a public git repository, with no password and no branch, "
+            "such as https://github.com/YOU/course."
+        )
+    return address
+
+
+def add_address(folder: Path, address: str, language: str) -> None:
+    """Let each notebook run alone, as on Colab, with a cell that installs the course. Add GitHub's links."""
+    source = render("install.txt", language, address=address, marker=MARKER).decode()
+    for path in [*listed(folder, "notebooks/*.ipynb"), *listed(folder, "exercises/*.ipynb")]:
+        notebook = json.loads(path.read_text("utf-8"))
+        notebook["cells"].insert(1, new_cell("code", source) | {"id": "install"})
+        path.write_bytes(as_saved(notebook).encode())
+    if found := GITHUB.fullmatch(address):
+        with (folder / "README.md").open("ab") as readme:
+            readme.write(render("links.txt", language, name=found[1]))
 
 
 def _left_behind(folder: str, names: list[str]) -> set[str]:

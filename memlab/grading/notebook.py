@@ -1,12 +1,35 @@
-"""Reads a notebook. Only the source of its code cells counts: outputs, ids and the kernel's name are ignored."""
+"""Reads and writes notebooks. In one that is read, only the source of the code cells counts."""
 
 import json
 import re
 from pathlib import Path
+from typing import Any
 
 from memlab._support.language import ENGLISH, LANGUAGES, phrase
 from memlab.errors import InvalidInput
 from memlab.grading.files import File, fitting, in_folder
+
+Cell = dict[str, Any]
+METADATA = {
+    "kernelspec": {"display_name": "Python 3 (ipykernel)", "language": "python", "name": "python3"},
+    "language_info": {"name": "python"},
+}
+
+
+def new_cell(kind: str, source: str, *tags: str) -> Cell:
+    metadata = {"tags": list(tags)} if tags else {}
+    cell: Cell = {"cell_type": kind, "metadata": metadata, "source": source.splitlines(True)}
+    return cell | ({"execution_count": None, "outputs": []} if kind == "code" else {})
+
+
+def new_notebook(cells: list[Cell]) -> str:
+    numbered = [cell | {"id": f"cell-{number}"} for number, cell in enumerate(cells, start=1)]
+    return as_saved({"cells": numbered, "metadata": METADATA, "nbformat": 4, "nbformat_minor": 5})
+
+
+def as_saved(notebook: dict[str, Any]) -> str:
+    """The text that Jupyter would save."""
+    return json.dumps(notebook, indent=1, sort_keys=True, ensure_ascii=False) + "\n"
 
 
 def code_cells(content: bytes) -> list[str]:

@@ -18,8 +18,8 @@ from memlab._support.spreadsheet import Sheet, as_text
 from memlab.grading import shown
 from memlab.grading.batch import Grade
 from memlab.grading.folder import WORK
-from memlab.grading.generate import METADATA
 from memlab.grading.marks import ADJUSTMENT, ID, plain
+from memlab.grading.notebook import new_cell, new_notebook
 from memlab.grading.report import Score, explain
 from memlab.grading.submissions import Student
 from memlab.grading.weeks import Week
@@ -157,9 +157,7 @@ def _as_notebook(html: str) -> bytes:
     """A notebook that shows some HTML. The HTML is put on one line, so that none of it is read as Markdown."""
     source = re.sub(r"[\r\n$`\\]", lambda found: f"&#{ord(found[0])};", html)
     source = f'<div class="tex2jax_ignore mathjax_ignore">{source}</div>'  # so that $5 and $6 are no formula
-    cell = {"cell_type": "markdown", "metadata": {}, "source": source}
-    notebook = {"cells": [cell], "metadata": METADATA, "nbformat": 4, "nbformat_minor": 4}
-    return json.dumps(notebook, ensure_ascii=False).encode()
+    return new_notebook([new_cell("markdown", source)]).encode()
 
 
 def render(template: str, language: str = ENGLISH, **values: object) -> bytes:

@@ -1,14 +1,17 @@
 """A week's quiz: read from a TOML file, answered in variables `answer_1`, `answer_2`…, one point each."""
 
+import json
 import re
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from string import ascii_lowercase
 
-from memlab._support.language import phrase
+from memlab._support.language import phrase, speaking, tr
 from memlab.errors import InvalidInput
 from memlab.grading.checks import Check, Failed, Task, given, show
+from memlab.grading.notebook import language_in
+from memlab.grading.shown import joined
 
 PASS_MARK = 0.8
 WHY_NOT = "\nWhy not: "  # in a result, between a wrong option and its explanation
@@ -74,3 +77,32 @@ def read_quiz(path: Path) -> list[Question]:
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InvalidInput(f"{path} is not a quiz: {type(error).__name__}: {error}") from error
     return questions
+
+
+def other_quiz(notebook: bytes, code: list[str], questions: list[Question], *, private: bool) -> str:
+    """A flag if the letters answer other questions than these. `private` says that these are the instructor's."""
+    says_private = any(PRIVATE_QUIZ in cell for cell in code)
+    if questions and says_private and not private:
+        return phrase("other quiz: it answers a private quiz, and --quiz was not given")
+    cells = json.loads(notebook)["cells"]
+    texts = [_bare(joined(cell.get("source"))) for cell in cells if cell["cell_type"] == "markdown"]
+    same = []
+    with speaking(language_in(notebook)):
+        for question in questions:
+            starts = tuple(f"{word}{question.number}." for word in ("Question", tr("Question")))
+            if asked := [text for text in texts if text.startswith(starts)]:
+                same.append(any(_asks(text, question, wholly=private) for text in asked))
+    # A private quiz may differ from another in one detail. The published one gets reworded, with the same key.
+    fits = (all(same) if same else says_private) if private else any(same) or not same
+    return "" if fits else phrase("other quiz: its questions are not those of the quiz that was graded")
+
+
+def _asks(text: str, question: Question, *, wholly: bool) -> bool:
+    """Whether the text has the question's scenario and, if `wholly`, each option under its letter."""
+    options = [(f"{letter})", option.text.partition("\n")[0]) for letter, option in question.options.items()]
+    lines = [("", line) for line in question.scenario.splitlines()] + (options if wholly else [])
+    return all(_bare(start + line) in text or _bare(start + tr(line)) in text for start, line in lines)
+
+
+def _bare(text: str) -> str:
+    return re.sub(r"[\s*]", "", text)

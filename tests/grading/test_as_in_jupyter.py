@@ -10,7 +10,7 @@ import pytest
 from classwork import FULL, answering, command, folder_of, grade, notebook, run, solution, untouched, zip_of
 
 from memlab.errors import MemlabError
-from memlab.grading.isolated import processes, sandbox
+from memlab.grading.isolated import forking, processes, sandbox
 
 RIGHT = "def applies(scope, here):\n    return scope.items() <= here.items()\n"
 NEEDING = "def applies(scope, here):\n    return {} and scope.items() <= here.items()\n"
@@ -138,6 +138,20 @@ def test_a_module_beside_the_notebook_comes_before_an_installed_one_as_in_jupyte
         "rich.py": RIGHT.encode(),
     }
     assert command("check", folder_of(tmp_path, files) / "mine.ipynb").exit_code == 0
+
+
+def test_check_gives_a_notebook_the_folders_that_it_names_and_no_other(tmp_path):
+    needing = NEEDING.format("sorted(os.listdir()) == ['data'] and open('data/deep/a.txt').read()")
+    files = {"mine.ipynb": notebook(["import os", *answering("applies", needing)]), "data/deep/a.txt": b"1"}
+    folder_of(tmp_path, files | {"holidays/b.txt": b""})
+    assert command("check", tmp_path / "mine.ipynb").exit_code == 0
+
+
+@pytest.mark.skipif(not processes.FORKING, reason="only Linux has the server")
+def test_grading_goes_on_when_the_server_that_forks_is_killed():
+    run(["pass"])
+    forking._servers[-1][0].kill()
+    assert run(solution()).points == FULL
 
 
 def test_a_system_that_cannot_fork_or_confine_gives_the_same_points(monkeypatch):

@@ -238,6 +238,14 @@ def test_the_drafts_of_a_killed_run_are_removed():
     assert other.exists()
 
 
+def test_a_record_keeps_any_text_and_a_damaged_one_is_refused():
+    hand_in(brief("why_offer = chr(0xD800)", "raise ValueError(why_offer)"))
+    assert total(OUT) == [["ana", "", "0", "0"]]
+    saved("out/record.json", '{"week": 5, "attempts": [{"file": 3}]}')
+    with pytest.raises(InvalidInput, match="record.json is damaged"):
+        hand_in(FIRST)
+
+
 def test_another_weeks_marks_are_refused():
     with pytest.raises(InvalidInput, match="columns of week 3"):
         hand_in(FIRST, "--marks", saved("old.csv", "student,why_multiply,adjustment\nana,,-5\n"))

@@ -23,14 +23,8 @@ from typing import Any, NoReturn
 
 import psutil
 
-PRELOADED = (
-    f"{__package__}.worker",
-    f"{__package__}.judge",
-    "memlab.store",
-    "alembic",
-    "landlockpy",
-    "pyseccomp",
-)
+OURS = (f"{__package__}.worker", f"{__package__}.judge", "memlab.store")
+LIBRARIES = ("alembic", "faiss", "IPython.core.completerlib", "landlockpy", "pyseccomp")
 _servers: list[tuple[subprocess.Popen[bytes], socket.socket]] = []  # a server ends when its line is closed
 _starting = threading.Lock()
 
@@ -88,7 +82,7 @@ def end_with(parent: int) -> None:
 
 
 def serve(line: socket.socket) -> None:
-    for name in PRELOADED:
+    for name in OURS + LIBRARIES:
         with suppress(Exception):  # a process that needs it will say what is wrong
             import_module(name)
     gc.freeze()
