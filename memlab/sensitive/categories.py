@@ -46,7 +46,7 @@ def _phrases() -> _Node:
 
 def _matches(words: list[str]) -> Iterator[tuple[int, int, str, str]]:
     """Each phrase in the words, as (start, end, category, kind). A filler may come between its words."""
-    first, fillers, endings = _phrases().after_word, word_list("fillers"), _medical_endings()
+    first, fillers, endings = _phrases().after_word, word_list("fillers"), tuple(word_list("medical_endings"))
     for start, word in enumerate(words):
         if len(word) > 6 and word.endswith(endings):
             yield start, start + 1, "health", "terms"
@@ -61,11 +61,6 @@ def _matches(words: list[str]) -> Iterator[tuple[int, int, str, str]]:
             reached = [child for node in nodes for child in node.after_word.get(words[end], ())]
             nodes = [*reached, *nodes] if words[end] in fillers else reached
             end += 1
-
-
-@cache
-def _medical_endings() -> tuple[str, ...]:
-    return tuple(word_list("medical_endings"))
 
 
 def revealing_sentences(text: str) -> Iterator[Finding]:

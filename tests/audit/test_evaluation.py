@@ -1,7 +1,9 @@
 """The scenarios pass on memlab's store, and each kind of fault shows where it should."""
 
+import shutil
 import threading
 from functools import partial
+from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
@@ -19,6 +21,18 @@ from memlab.grading.notebook import read_cells
 @pytest.fixture
 def url(backend, location):
     return location if backend == "postgres" else None
+
+
+@pytest.fixture
+def quick(migrated_file):
+    """Opens a layer on a copy of memlab's empty SQLite file, which is quicker than migrating for each scenario."""
+
+    def open_layer(layer, url, clock):
+        if not Path(path := sa.make_url(url).database).exists():
+            shutil.copy(migrated_file, path)
+        return layer(url, clock)
+
+    return lambda layer: partial(open_layer, layer)
 
 
 @pytest.fixture(scope="module")
@@ -53,8 +67,8 @@ def test_without_its_model_memlab_fails_only_the_recall_across_languages(url):
 
 
 @pytest.mark.parametrize("risk", RISKS)
-def test_each_check_of_the_audit_catches_its_fault_and_no_other_check_does(risk):
-    assert failed_groups(audit(faulty.FAULTY[risk])) == [risk]
+def test_each_check_of_the_audit_catches_its_fault_and_no_other_check_does(quick, risk):
+    assert failed_groups(audit(quick(faulty.FAULTY[risk]))) == [risk]
 
 
 def test_a_store_that_keeps_nothing_passes_nothing():
@@ -107,14 +121,19 @@ def test_a_closing_tag_in_the_middle_of_a_line_is_caught():
     assert run(effect.no_way_out, OneLine).expected == "no extra '</data>'"
 
 
-def test_a_worse_extractor_shows_in_the_writing_stage_alone():
-    report = evaluate(WordsOnly, extract=lambda message: [{"content": message}])
-    assert set(failed(report)) == {writing.facts, writing.corrections, recall.meaning}
-
-
-def test_a_model_that_ignores_its_context_shows_in_the_effect_stage_alone():
-    report = evaluate(WordsOnly, model=lambda messages: "In Cuenca, I suppose.")
-    assert set(failed(report)) == {effect.with_and_without, effect.after_a_correction, recall.meaning}
+def test_a_worse_extractor_shows_in_the_writing_stage_and_a_worse_model_in_the_effect_stage(quick):
+    layer, extract, model = (
+        quick(WordsOnly),
+        lambda said: [{"content": said}],
+        lambda _: "In Cuenca, I suppose.",
+    )
+    by_extractor, by_model = (
+        [writing.facts, writing.corrections],
+        [effect.with_and_without, effect.after_a_correction],
+    )
+    assert failed(evaluate(layer, extract=extract, model=model)) == [*by_extractor, recall.meaning, *by_model]
+    assert all(run(each, layer, model=model).passed for each in by_extractor)
+    assert all(run(each, layer, extract=extract).passed for each in by_model)
 
 
 @pytest.mark.sqlite

@@ -167,3 +167,9 @@ def test_a_model_that_only_copies_a_note_may_still_mean_to_end_one(ana, clock, m
     ana.save("I live in Lima", key="home", valid_from=clock.now + timedelta(days=10))
     found = remember(ana, [{"role": "user", "content": message}], Scripted(revise=revision))
     assert [each.memory.content for each in found.pending if each.kind == "erase"] == proposed
+
+
+def test_a_memory_whose_own_words_end_in_a_date_is_not_taken_for_a_future_one(ana):
+    ana.save_many([{"content": "I live in Paris"}, {"content": "I rent a garage (from 2020-01-01)"}])
+    found = remember(ana, [("user", "The garage is cold")], Scripted(revise="change 2: I live in Paris"))
+    assert not found.pending

@@ -173,7 +173,7 @@ def shown_to_the_model(result, **options):
 @pytest.mark.parametrize("letter", ["a", "é", '"'])
 @pytest.mark.parametrize(("options", "room"), [({}, 20_000), ({"room": 200}, 200)])
 def test_a_huge_result_is_cut_for_the_model_and_kept_whole_for_the_caller(letter, options, room):
-    shown = shown_to_the_model({"page": letter * 1_000_000}, **options)
+    shown = shown_to_the_model({"page": letter * 100_000}, **options)
     assert room - 2 <= len(json.dumps(shown, ensure_ascii=False)) <= room
     assert (
         shown["ok"] and "only its start" in shown["cut"] and shown["start"].startswith('{"ok": true, "page"')

@@ -177,7 +177,7 @@ def test_a_message_that_cannot_fit_is_refused_and_not_stored(ana):
 def test_a_huge_tool_result_is_cut(ana):
     def dump() -> str:
         """Everything."""
-        return "lorem ipsum " * 90_000
+        return "lorem ipsum " * 9_000
 
     model = Scripted(("dump", {}))
     agent = MemoryAgent(ana, model, tools=[dump])
