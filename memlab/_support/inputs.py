@@ -1,14 +1,20 @@
-"""Check what callers pass in, before anything is written. Each function returns the clean value."""
+"""What callers may pass in, as pydantic types. A check returns the clean value, or raises `InvalidInput`.
 
+Check one value with a function such as `label("key", value)`, or a function's arguments with `@checked`.
+"""
+
+import inspect
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from numbers import Integral, Real
-from typing import Any, TypeVar
+from functools import cache, partial, wraps
+from numbers import Integral
+from typing import Annotated, Any, ParamSpec, TypeVar, get_args, get_origin, get_type_hints
 from zoneinfo import ZoneInfo
 
-from pydantic_core import to_jsonable_python
+from pydantic import AfterValidator, AwareDatetime, BeforeValidator, Field, GetPydanticSchema, TypeAdapter
+from pydantic_core import ErrorDetails, ValidationError, to_jsonable_python
 
 from memlab.errors import InvalidInput
 
@@ -16,50 +22,159 @@ MAX_CONTENT = 10_000  # characters in a memory
 MAX_MESSAGE = 50_000  # characters in a message, a query or a task's state
 MAX_LABEL = 200  # characters in an id, a key, a purpose, or a name or value of a scope
 MAX_LABELS = 100  # entries in a scope, or in a list of purposes or ids
-MAX_PERIOD = timedelta(days=365_250)
 
 T = TypeVar("T")
+P = ParamSpec("P")
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_CONTROL = re.compile("[\x00-\x1f\x7f]")
+
+def _must(holds: Callable[[Any], object], otherwise: str) -> AfterValidator:
+    def validator(value: T) -> T:
+        if not holds(value):
+            raise ValueError(otherwise)
+        return value
+
+    return AfterValidator(validator)
+
+
+def read_as(kind: Any) -> GetPydanticSchema:
+    """For an argument that may be any collection, and is turned into this kind."""
+    return GetPydanticSchema(lambda _, handler: handler.generate_schema(kind))
+
+
+def one_of(name: str, allowed: Collection[str]) -> BeforeValidator:
+    return BeforeValidator(lambda value: choice(name, value, allowed))
+
+
+def _in_utc(value: datetime) -> datetime:
+    try:
+        return value.astimezone(UTC)
+    except OverflowError:
+        raise ValueError("is outside the years 1 to 9999 in UTC") from None
+
+
+_STRICT, _FILLED = Field(strict=True), _must(str.strip, "is empty")
+_ONE_LINE = _must(re.compile("[^\x00-\x1f\x7f]*").fullmatch, "must be one line without control characters")
+_NUMPY_TOO = BeforeValidator(lambda n: int(n) if isinstance(n, Integral) and not isinstance(n, int) else n)
+_CAPPED = AfterValidator(lambda n: min(n, 2**31 - 1))  # as good as no limit, and every database takes it
+
+Content = Annotated[str, _STRICT, Field(max_length=MAX_CONTENT), _FILLED]
+Said = Annotated[str, _STRICT, Field(max_length=MAX_MESSAGE), _FILLED]
+Reason = Annotated[str, _STRICT, Field(max_length=1000), _FILLED]
+Label = Annotated[str, _STRICT, Field(max_length=MAX_LABEL), _FILLED, _ONE_LINE]
+Ids = Annotated[Collection[str], read_as(set[Label])]
+Names = Annotated[
+    Collection[str],
+    read_as(Annotated[list[Label], Field(max_length=MAX_LABELS)] | None),
+    AfterValidator(lambda names: tuple(dict.fromkeys(names or ()))),
+]
+_Whole = Annotated[int, _STRICT, _NUMPY_TOO, _CAPPED]
+Position = Annotated[_Whole, Field(ge=0)]
+Count = Annotated[_Whole, Field(ge=1)]
+# Adding 0.0 turns -0.0 into 0.0, so that it is stored and logged alike.
+Fraction = Annotated[float, _STRICT, Field(ge=0, le=1), AfterValidator(lambda number: number + 0.0)]
+Period = Annotated[timedelta, _STRICT, Field(ge=timedelta(0), le=timedelta(days=365_250))]
+Instant = Annotated[AwareDatetime, _STRICT, AfterValidator(_in_utc)]
+# So that it has a date in every time zone.
+Moment = Annotated[Instant, _must(lambda instant: 1 < instant.year < 9999, "must be in the years 2 to 9998")]
+
+_CAUSES = {  # plainer words than pydantic's, by its type of error
+    "string_type": "must be text",
+    "string_too_long": "is too long: the limit is {max_length:,} characters",
+    "string_unicode": "is not valid Unicode: it holds half of a surrogate pair",
+    "int_type": "must be a whole number",
+    "list_type": "must be a list",
+    "set_type": "must be a list of ids",
+    "dict_type": "must be a dict",
+    "too_long": "has {actual_length} entries, and the limit is {max_length:,}",
+    "datetime_type": "must be a datetime",
+    "timezone_aware": "is a naive datetime. Give it a timezone, such as tzinfo=UTC",
+    "time_delta_type": "must be a timedelta, such as timedelta(days=90)",
+    "missing": "is missing",
+    "value_error": "{error}",
+}
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+_limits = cache(Field)  # so that the same limits make the same type, and its adapter is built once
+
+
+def cause(problem: ErrorDetails) -> str:
+    """What is wrong with a value, in words that follow its name. It never quotes the value."""
+    plain = _CAUSES.get(problem["type"], "").format(**problem.get("ctx", {}))
+    return (plain or problem["msg"].replace("Input should", "must")).rstrip(".")
+
+
+def check(kind: Any, name: str, value: Any) -> Any:
+    try:
+        return _adapter(kind).validate_python(value)
+    except ValidationError as error:
+        problem = error.errors()[0]
+    if isinstance(own := problem.get("ctx", {}).get("error"), InvalidInput):
+        raise own
+    part = "A name in " if "[key]" in problem["loc"] else "A value in " if problem["loc"] else ""
+    raise InvalidInput(f"{part}{name} {cause(problem)}.")
+
+
+def checked(function: Callable[P, T]) -> Callable[P, T]:
+    """On each call, check the arguments that are annotated with a type such as `Label` or `Label | None`."""
+    signature, plain = inspect.signature(function), get_type_hints(function)
+    kinds = {
+        name: kind
+        for name, kind in function.__annotations__.items()
+        if Annotated in map(get_origin, (kind, *get_args(kind)))
+    }
+
+    @wraps(function)
+    def call(*args: P.args, **kwargs: P.kwargs) -> T:
+        given = signature.bind(*args, **kwargs)
+        for name, value in given.arguments.items():
+            given.arguments[name] = check(kinds[name], name, value) if name in kinds else value
+        return function(*given.args, **given.kwargs)
+
+    shown = [
+        each.replace(annotation=plain.get(name, each.empty)) for name, each in signature.parameters.items()
+    ]
+    vars(call)["__signature__"] = signature.replace(parameters=shown)  # so that `help` shows plain types
+    return call
+
+
+label: Callable[[str, Any], str] = partial(check, Label)
+names: Callable[[str, Any], tuple[str, ...]] = partial(check, Names)
+fraction: Callable[[str, Any], float] = partial(check, Fraction)
+period: Callable[[str, Any], timedelta] = partial(check, Period)
+instant: Callable[[str, Any], datetime] = partial(check, Instant)
 
 
 def optional(check: Callable[[str, Any], T], name: str, value: Any) -> T | None:
-    """Run one of the checks below, unless the value is None."""
     return None if value is None else check(name, value)
 
 
 def text(name: str, value: Any, limit: int = MAX_CONTENT) -> str:
-    if not isinstance(value, str):
-        raise InvalidInput(f"{name} must be text, not {type(value).__name__}.")
-    if len(value) > limit:
-        raise InvalidInput(f"{name} is too long: {len(value):,} characters, and the limit is {limit:,}.")
-    if not value.strip():
-        raise InvalidInput(f"{name} is empty.")
-    if _SURROGATE.search(value):
-        raise InvalidInput(f"{name} is not valid Unicode: it holds half of a surrogate pair.")
+    return str(check(Annotated[str, _STRICT, _limits(max_length=limit), _FILLED], name, value))
+
+
+def count(name: str, value: Any, least: int = 1) -> int:
+    return int(check(Annotated[_Whole, _limits(ge=least)], name, value))
+
+
+def choice(name: str, value: Any, allowed: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in allowed:
+        raise InvalidInput(f"Unknown {name} {ascii(value)[:40]}. Use one of: {', '.join(allowed)}.")
     return value
 
 
-def label(name: str, value: Any) -> str:
-    clean = text(name, value, MAX_LABEL)
-    if _CONTROL.search(clean):
-        raise InvalidInput(f"{name} must be one line without control characters.")
-    return clean
+def moment(name: str, value: Any, zone: tzinfo) -> datetime | None:
+    """An instant, or None. A plain date means the start of that day in the time zone."""
+    value = datetime.combine(value, time(), zone) if type(value) is date else value
+    return optional(partial(check, Moment), name, value)
 
 
-def names(name: str, value: Any) -> tuple[str, ...]:
-    if value is None:
-        return ()
-    if not isinstance(value, list | tuple | set | frozenset) or len(value) > MAX_LABELS:
-        raise InvalidInput(f"{name} must be a list of at most {MAX_LABELS} texts.")
-    return tuple(dict.fromkeys(label(f"An entry of {name}", each) for each in value))
-
-
-def ids(name: str, value: Any) -> set[str]:
-    if isinstance(value, str) or not isinstance(value, Iterable):
-        raise InvalidInput(f"{name} must be a list of ids.")
-    return {label(f"An id in {name}", each) for each in value}
+def timezone(value: Any) -> tzinfo:
+    if value is None or isinstance(value, tzinfo):
+        return value or UTC
+    try:
+        return ZoneInfo(label("timezone", value))
+    except (LookupError, ValueError, OSError):
+        given = ascii(value)[:40]
+        raise InvalidInput(f"Unknown time zone {given}. Use a name such as Europe/Madrid.") from None
 
 
 def json_value(name: str, value: Any) -> Any:
@@ -75,60 +190,6 @@ def json_value(name: str, value: Any) -> Any:
             plain = to_jsonable_python(value, fallback=convert, bytes_mode="base64")
         json.dumps(plain)  # fails for a number with thousands of digits
     except (TypeError, ValueError) as error:
-        cause = "it contains itself, is nested too deeply, or has a key or a number that cannot be written"
-        raise InvalidInput(f"{name} cannot be made into JSON: {cause}.") from error
+        why = "it contains itself, is nested too deeply, or has a key or a number that cannot be written"
+        raise InvalidInput(f"{name} cannot be made into JSON: {why}.") from error
     return plain
-
-
-def period(name: str, value: Any) -> timedelta:
-    if not isinstance(value, timedelta) or not timedelta(0) <= value <= MAX_PERIOD:
-        raise InvalidInput(f"{name} must be a timedelta from 0 to 1,000 years, such as timedelta(days=90).")
-    return value
-
-
-def choice(name: str, value: Any, allowed: Collection[str]) -> str:
-    if not isinstance(value, str) or value not in allowed:
-        raise InvalidInput(f"Unknown {name} {ascii(value)[:40]}. Use one of: {', '.join(allowed)}.")
-    return value
-
-
-def fraction(name: str, value: Any) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or value < 0 or not value <= 1:
-        raise InvalidInput(f"{name} must be a number from 0 to 1.")
-    return float(value) + 0.0  # so that -0.0 is stored and logged alike
-
-
-def count(name: str, value: Any, least: int = 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
-        raise InvalidInput(f"{name} must be a whole number, at least {least}.")
-    return min(int(value), 2**31 - 1)  # as good as no limit, and every database takes it
-
-
-def instant(name: str, value: Any) -> datetime:
-    if not isinstance(value, datetime):
-        raise InvalidInput(f"{name} must be a datetime, not {type(value).__name__}.")
-    if value.utcoffset() is None:
-        raise InvalidInput(f"{name} is a naive datetime. Give it a timezone, such as tzinfo=UTC.")
-    try:
-        return value.astimezone(UTC)
-    except OverflowError:
-        raise InvalidInput(f"{name} is outside the years 1 to 9999 in UTC.") from None
-
-
-def moment(name: str, value: Any, zone: tzinfo) -> datetime | None:
-    """An instant, or None. A plain date means the start of that day in the time zone."""
-    found = optional(instant, name, datetime.combine(value, time(), zone) if type(value) is date else value)
-    if found and not 1 < found.year < 9999:  # so that it has a date in every time zone
-        raise InvalidInput(f"{name} must be in the years 2 to 9998.")
-    return found
-
-
-def timezone(value: Any) -> tzinfo:
-    if value is None or isinstance(value, tzinfo):
-        return value or UTC
-    try:
-        return ZoneInfo(label("timezone", value))
-    except (LookupError, ValueError, OSError):
-        raise InvalidInput(
-            f"Unknown time zone {ascii(value)[:40]}. Use a name such as Europe/Madrid."
-        ) from None

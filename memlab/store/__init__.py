@@ -1,13 +1,14 @@
 """The store runs the core's rules on one database, which every user and agent shares.
 
-`Store` opens the database, and `Store.user` gives a `UserMemory` (user.py), whose methods are the public calls.
-Each of those checks its arguments and hands over to the file that does the job. Start with saving.py, searching.py
-and erasure.py. They all act through an `Access` (access.py), and change memories through a `Journal` (journal.py).
+`Store` opens the database, and `Store.user` gives a `UserMemory` (user.py), which lists the public calls and the file
+of each. Start with saving.py, searching.py and erasure.py. They all act through an `Access` (access.py), and change
+memories through a `Journal` (journal.py).
 """
 
 import os
 from collections import Counter
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 from typing import Any, Self
 
@@ -17,15 +18,16 @@ from memlab.errors import InvalidInput, Tampered
 from memlab.gate import Gate, read_gate
 from memlab.policy import Agent, Policy
 from memlab.ranking import Ranker, rank
-from memlab.schema import PERSON
+from memlab.schema import PERSON, Labels
 from memlab.store import journal, stored_policy, upkeep
 from memlab.store.access import TEAM, Access, Parts
-from memlab.store.arguments import as_labels
+from memlab.store.arguments import Pairs
 from memlab.store.index_cache import IndexCache
 from memlab.store.saving import EMBEDDER
 from memlab.store.sources import Sources
+from memlab.store.sql import settings
 from memlab.store.sql.connect import connect
-from memlab.store.sql.database import Database, setting
+from memlab.store.sql.database import Database
 from memlab.store.stored_policy import Follow
 from memlab.store.user import UserMemory
 from memlab.store.vault import Vault
@@ -83,7 +85,7 @@ class Store:
         parts = self._parts
         with parts.database.read() as tx:
             parts.vault.check(tx)
-            stored = setting(tx, EMBEDDER)
+            stored = settings.value(tx, EMBEDDER)
         recorded = stored.rpartition(" (")[0] if stored else parts.embedder.name
         if reindex:
             upkeep.reindex(parts)
@@ -114,13 +116,14 @@ class Store:
     def now(self) -> datetime:
         return self._parts.now()
 
+    @inputs.checked
     def user(
         self,
         user_id: str,
         *,
-        actor: str | None = None,
-        purpose: str | None = None,
-        scope: Mapping[str, Any] | None = None,
+        actor: inputs.Label | None = None,
+        purpose: inputs.Label | None = None,
+        scope: Pairs | None = None,
         agent: Agent | None = None,
         timezone: str | tzinfo | None = None,
     ) -> UserMemory:
@@ -133,12 +136,10 @@ class Store:
             raise InvalidInput(
                 f"A user id cannot start with {TEAM!r}. Reach a team with user(...).team(name)."
             )
-        actor = PERSON if actor is None else inputs.label("The actor", actor)
-        purpose = inputs.optional(inputs.label, "The purpose", purpose)
         if not isinstance(agent, Agent | None):
             raise InvalidInput('agent must be a memlab.Agent, such as Agent(rights=["read"]).')
-        scope, zone = as_labels("scope", scope), inputs.timezone(timezone)
-        return UserMemory(Access(self._parts, user_id, actor, purpose, scope, grant=agent, timezone=zone))
+        who, zone = (user_id, actor or PERSON, purpose), inputs.timezone(timezone)
+        return UserMemory(Access(self._parts, *who, Labels(scope or {}), grant=agent, timezone=zone))
 
     def users(self) -> list[str]:
         """The id of every owner, teams included."""
@@ -146,11 +147,7 @@ class Store:
 
     def heads(self) -> dict[str, str]:
         """The end of each user's log. Keep it somewhere else, and `verify` can tell if a log was cut short."""
-        heads = {}
-        for user in self.users():
-            with self.database.read(user) as tx:
-                heads[user] = journal.head(tx)
-        return heads
+        return {user: "{}:{}".format(*self.database.head(user)) for user in self.users()}
 
     def verify(self, heads: Mapping[str, str] | None = None) -> int:
         """Raise `Tampered` if a log was altered or the memory rows differ from it. Returns the events checked."""
@@ -175,9 +172,9 @@ class Store:
     def sweep(self) -> dict[str, int]:
         """Log what has lapsed and purge what is past its retention, for everyone. Run it daily."""
         self.refresh_policy()
-        done: Counter[str] = Counter()
+        done, parts = Counter[str](), replace(self._parts, defer_scrub=True)  # one scrub will do for everyone
         for user in self.users():
-            done += upkeep.sweep(Access(self._parts, user, actor="sweep").without_limits())
+            done += upkeep.sweep(Access(parts, user, actor="sweep").without_limits())
         self.scrub()
         return dict(done)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, tzinfo
-from typing import Any
+from typing import Any, TypeVar
 
 from memlab._support import inputs
 from memlab.embedding import Embedder, Vectors, embed
@@ -22,11 +22,12 @@ from memlab.store.arguments import as_candidate
 from memlab.store.index_cache import IndexCache
 from memlab.store.journal import Journal
 from memlab.store.periods import earliest, last_third
-from memlab.store.sql import memories, records
+from memlab.store.screen import Screen
+from memlab.store.sql import Tx, memories, sources
 from memlab.store.sql.database import Database
-from memlab.store.sql.transaction import Tx
 from memlab.store.vault import Vault
 
+T = TypeVar("T")
 TEAM = "team:"  # begins the owner id of a team
 WITHHELD = "[withheld]"  # the content that an actor sees when it may not read a memory
 
@@ -45,7 +46,7 @@ class Parts:
     is_member: Callable[[str, str], bool]
     indexes: IndexCache
     defer_scrub: bool = False
-    uncleared: bool = False  # deleted text is still in the database's files, until the next scrub
+    uncleared: bool = False  # the last scrub left deleted text in the files, so the next write tries again
 
     def now(self) -> datetime:
         return inputs.instant("The clock's time", self.clock())
@@ -82,23 +83,20 @@ class Access:
     def now(self) -> datetime:
         return self.parts.now()
 
-    def date_of(self, instant: datetime) -> date:
+    def date_of(self, instant: inputs.Instant) -> date:
+        """The date of an instant where the person lives."""
         return instant.astimezone(self.timezone).date()
-
-    def day(self, instant: datetime) -> str:
-        return self.date_of(instant).isoformat()
 
     def embed(self, texts: list[str]) -> Vectors:
         return embed(self.parts.embedder, texts)
 
     def candidate(self, fields: Any) -> Candidate:
         """The candidate that a dict describes. It gets this view's scope and purpose, unless it names its own."""
-        return as_candidate(fields, self.scope, self.purposes, self.policy.all_types, self.timezone)
+        purposes = (self.purpose,) if self.purpose else ()
+        return as_candidate(fields, self.policy.all_types, self.timezone, scope=self.scope, purposes=purposes)
 
-    @property
-    def purposes(self) -> tuple[str, ...]:
-        """What a memory saved here may be used for, unless the caller says otherwise."""
-        return (self.purpose,) if self.purpose else ()
+    def known(self, types: Iterable[str]) -> list[str]:
+        return [inputs.choice("type", each, self.policy.all_types) for each in types]
 
     @property
     def signature(self) -> str:
@@ -125,22 +123,22 @@ class Access:
 
     @contextmanager
     def writing(self, right: str | None) -> Iterator[Journal]:
+        """A transaction. If it deletes text, that also leaves the index and the database's files."""
         self.require(right)
-        with self.parts.database.write(self.user_id) as tx:
-            journal = Journal(tx, self.signature, self.now())
+        parts = self.parts
+        with parts.database.write(self.user_id) as tx:
+            journal = Journal(tx, self.signature, self.now(), Screen(self.policy, self.vault, tx))
             yield journal
             if journal.left_bytes:
-                self.parts.database.note_erasure(tx)
+                parts.database.note_erasure(tx)
         if journal.left_bytes:
-            self.parts.indexes.drop_turns(self.user_id)
-        if journal.appended:
-            self.parts.indexes.refresh(journal)
-        if self.parts.uncleared and not self.parts.defer_scrub:
-            self.parts.scrub()
+            parts.indexes.after_erasure(self.user_id)
+        if (journal.left_bytes or parts.uncleared) and not parts.defer_scrub:
+            parts.scrub()
 
     def gate_view(self, tx: Tx, about: Iterable[Memory] = ()) -> View:
         """What the read gate needs to know to judge these memories."""
-        versions = records.current_versions(tx, {source for memory in about for source in memory.sources})
+        versions = sources.versions(tx, about)
         return View(self.user_id, self.now(), self.scope, self.purpose, versions, self.timezone)
 
     def load(self, tx: Tx, id: str) -> Memory:
@@ -159,16 +157,19 @@ class Access:
         """For a job that is about all of the person's data, whoever starts it."""
         return replace(self, grant=Agent(RIGHTS))
 
-    def reaches(self, memory: Memory) -> bool:
-        view = View(self.user_id, memory.created_at, self.scope, self.purpose)
-        return self.unlimited or not out_of_reach(memory, view)
+    def reaches(self, record: Any) -> bool:
+        if self.unlimited:
+            return True
+        if isinstance(record, Memory):
+            return not out_of_reach(record, View(self.user_id, record.created_at, self.scope, self.purpose))
+        return self.shares(record)
+
+    def reached(self, records: Iterable[T]) -> list[T]:
+        return [each for each in records if self.reaches(each)]
 
     def shares(self, record: Any) -> bool:
         """Whether a message or a task was written within this scope, and for this purpose or for none."""
         return Labels(record.scope).within(self.scope) and record.purpose in (None, self.purpose)
-
-    def reaches_record(self, record: Any) -> bool:
-        return self.unlimited or self.shares(record)
 
     def opened(self, stored: Memory, now: datetime) -> Memory:
         """The memory decrypted, and marked if it is due for review."""
@@ -185,16 +186,14 @@ class Access:
         states = [self.opened(each, self.now()) for each in (after, before) if each]
         view = self.gate_view(tx, states)
         recallable = any(not set_aside(each) and not out_of_date(each, view) for each in states)
-        if self.reaches(after) and (
-            "inspect" in self.agent.rights or ("read" in self.agent.rights and recallable)
-        ):
+        rights = self.agent.rights
+        if self.reaches(after) and ("inspect" in rights or ("read" in rights and recallable)):
             return states[0]
-        own = given or Candidate(WITHHELD)
-        shown = {
-            name: getattr(own, name)
-            for name in ("content", "key", "scope", "details", "sources", "sensitive")
-        }
-        return replace(states[0], fingerprint="", **shown)
+        own, written = (
+            given or Candidate(WITHHELD),
+            ("content", "key", "scope", "details", "sources", "sensitive"),
+        )
+        return replace(states[0], fingerprint="", **{name: getattr(own, name) for name in written})
 
 
 def marked(memory: Memory, now: datetime) -> Memory:

@@ -1,73 +1,80 @@
-"""Turn what a caller passes to `save` into a checked `Candidate`."""
+"""The types of the store's own arguments, and the fields that `save` takes."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import fields
-from datetime import UTC, tzinfo
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
+from datetime import tzinfo
+from typing import Annotated, Any, TypeVar
 
-from memlab import sensitive
+from pydantic import AfterValidator, BeforeValidator, Field
+
 from memlab._support import inputs
+from memlab._support.inputs import Fraction, Instant, Label, Names, check, choice, one_of, read_as
 from memlab.errors import InvalidInput, NotFound, Refused
-from memlab.schema import SOURCES, TYPES, Candidate, Labels
+from memlab.schema import SOURCES, Candidate, Labels
+from memlab.sensitive import PERSONAL, SECRETS
 
-_FIELDS = [each.name for each in fields(Candidate)]
+T = TypeVar("T")
+
+# Identifiers often arrive as whole numbers, so those are taken as their digits.
+Value = Annotated[Label, BeforeValidator(lambda v: str(v) if type(v) is int and v.bit_length() < 600 else v)]
+Pairs = Annotated[
+    Mapping[str, Any],
+    read_as(Annotated[dict[Label, Value], Field(max_length=inputs.MAX_LABELS)]),
+    AfterValidator(lambda pairs: Labels(sorted(pairs.items()))),
+]
+Category = Annotated[str, one_of("category", PERSONAL + SECRETS)]
+Personal = Annotated[
+    Collection[str],
+    read_as(set[Annotated[str, one_of("category", PERSONAL)]] | None),
+    AfterValidator(lambda categories: tuple(sorted(categories or ()))),
+]
+OPTIONAL = {  # the fields of a `Candidate` for which None means the default
+    "confidence": Fraction,
+    "key": Label,
+    "scope": Pairs,
+    "purposes": Names,
+    "expires_at": Instant,
+    "review_at": Instant,
+    "derived_from": Names,
+    "message_id": Label,
+    "sources": Pairs,
+    "details": Pairs,
+    "valid_from": Any,
+    "sensitive": Personal,
+}
 
 
-def as_labels(name: str, value: Any) -> Labels:
-    """Whole numbers are taken as their digits, since identifiers often arrive as numbers."""
-    if value is None:
-        return Labels()
-    if not isinstance(value, Mapping) or len(value) > inputs.MAX_LABELS:
-        raise InvalidInput(f"{name} must be a dict of at most {inputs.MAX_LABELS} names and values.")
-    pairs = (
-        (
-            inputs.label(f"A name in {name}", key),
-            inputs.label(f"A value in {name}", str(v) if type(v) is int and v.bit_length() < 600 else v),
-        )
-        for key, v in value.items()
-    )
-    return Labels(sorted(pairs))
-
-
-def as_candidate(
-    given: Any, scope: Labels, purposes: tuple[str, ...], types: tuple[str, ...] = TYPES, zone: tzinfo = UTC
-) -> Candidate:
-    """The candidate that a dict describes. `scope` and `purposes` apply where it names none."""
+def as_candidate(given: Any, types: Collection[str], zone: tzinfo, **defaults: Any) -> Candidate:
+    """The candidate that a dict describes. A plain date in it is a day in the time `zone`."""
     if not isinstance(given, Mapping):
         raise InvalidInput(f"A memory to save must be a dict, not {type(given).__name__}.")
     for name in given:
-        inputs.choice("field", name, _FIELDS)
-
-    def optional(name: str, check: Any, default: Any = None) -> Any:
-        return default if given.get(name) is None else check(name, given[name])
-
-    marked = inputs.names("sensitive", given.get("sensitive"))
+        choice("field", name, ("content", "type", "source", *OPTIONAL))
+    fields = {
+        name: check(kind, name, given[name]) for name, kind in OPTIONAL.items() if given.get(name) is not None
+    }
+    fields["valid_from"] = inputs.moment("valid_from", given.get("valid_from"), zone)
     return Candidate(
-        content=inputs.text("content", given.get("content", "")),
-        type=inputs.choice("type", given.get("type", "fact"), types),
-        source=inputs.choice("source", given.get("source", "declared"), SOURCES),
-        confidence=optional("confidence", inputs.fraction),
-        key=optional("key", inputs.label),
-        scope=optional("scope", as_labels, scope),
-        purposes=optional("purposes", inputs.names, purposes),
-        expires_at=optional("expires_at", inputs.instant),
-        review_at=optional("review_at", inputs.instant),
-        derived_from=optional("derived_from", inputs.names, ()),
-        message_id=optional("message_id", inputs.label),
-        sources=optional("sources", as_labels, Labels()),
-        details=optional("details", as_labels, Labels()),
-        valid_from=inputs.moment("valid_from", given.get("valid_from"), zone),
-        sensitive=tuple(sorted(inputs.choice("category", each, sensitive.PERSONAL) for each in marked)),
+        check(inputs.Content, "content", given.get("content", "")),
+        choice("type", given.get("type", "fact"), types),
+        choice("source", given.get("source", "declared"), SOURCES),
+        **defaults | fields,
     )
 
 
 @contextmanager
-def naming_row(number: int, total: int) -> Iterator[None]:
-    """When one of several memories cannot be saved, make the error say which."""
+def naming(place: str) -> Iterator[None]:
+    """Make an error say where it happened."""
     try:
         yield
     except (InvalidInput, NotFound, Refused) as error:
-        if total == 1:
-            raise
-        raise type(error)(f"Row {number} of {total}: {error}") from None
+        raise type(error)(f"{place}: {error}") from None
+
+
+def each_row(step: Callable[[Any], T], rows: Iterable[Any]) -> list[T]:
+    """Take one step of saving for each row. If one of several fails, the error says which."""
+    rows, done = list(rows), []
+    for number, row in enumerate(rows, start=1):
+        with naming(f"Row {number} of {len(rows)}") if len(rows) > 1 else nullcontext():
+            done.append(step(row))
+    return done

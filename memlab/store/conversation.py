@@ -2,26 +2,24 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 
 from memlab._support import inputs
 from memlab._support.display import Table
+from memlab._support.inputs import Count, Ids, Label, Reason, Said, checked
 from memlab._support.text import STOP_WORDS, fold
 from memlab.errors import InvalidInput, ModelError, Refused, StorageError
 from memlab.events import ERASURES, short_id
 from memlab.policy import DAY
 from memlab.schema import SUMMARY, Memory, Message
-from memlab.sensitive import PERSONAL
 from memlab.store import mentions, recall, saving, turns
 from memlab.store.access import Access
+from memlab.store.arguments import Personal
 from memlab.store.messages_shown import inspectable, is_retained, retained_until, visible
 from memlab.store.periods import earliest
-from memlab.store.screen import OFF_THE_RECORD, Screen, categories_of
-from memlab.store.sql import links, log, memories, messages
-from memlab.store.sql.transaction import Tx
+from memlab.store.screen import OFF_THE_RECORD, categories_of
+from memlab.store.sql import Tx, links, log, memories, messages
 from memlab.store.summaries import summarise
 
 ROLES = ("user", "assistant", "tool", "human")
@@ -43,42 +41,41 @@ class Conversation:
     def __bool__(self) -> bool:
         return True
 
+    @checked
     def add(
         self,
         role: str,
-        content: str,
-        used: Iterable[str] = (),
+        content: Said,
+        used: Ids = (),
         *,
         at: datetime | None = None,
-        sensitive: Collection[str] = (),
+        sensitive: Personal = (),
     ) -> Message:
         """Store a message. `used` are the ids of the memories behind it, and `at` is when it was said, if not now.
 
         Secrets are masked. Other sensitive parts are encrypted if the person has consented, and masked if not.
         `sensitive` names special categories that the whole message is known to reveal.
         """
-        access, role, used = self._access, inputs.choice("role", role, ROLES), inputs.ids("used", used)
-        content = inputs.text("The message", content, inputs.MAX_MESSAGE)
+        access, role = self._access, inputs.choice("role", role, ROLES)
         at = inputs.moment("at", at, access.timezone)
         if at and at > access.now() + DAY:  # a day allows for a clock that is ahead
             raise InvalidInput("at is in the future. A message is dated when it was said.")
         with access.writing("write") as journal:
-            tx, screen = journal.tx, Screen(access, journal.tx)
+            tx, screen = journal.tx, journal.screen
             screen.check_place(self.id, access.scope, access.purpose)
             number = messages.last_number(tx, self.id) + 1
             id = short_id(access.user_id, self.id, number, journal.now.isoformat())
-            found = memories.several(tx, used)
+            found = memories.find(tx, id=used)
             answered = self._answered(tx, role, number)
-            if answered == "" or any(log.events(tx, id, ERASURES) for id in used - {m.id for m in found}):
+            missing = set(used) - {memory.id for memory in found}
+            if answered == "" or log.events(tx, memory_id=missing, kind=ERASURES):
                 content = ""  # what it answers or rests on was erased while it was being written
             elif answered == OFF_THE_RECORD:
                 content = OFF_THE_RECORD  # a reply would give away what it answers
-            message = Message(
-                id, self.id, number, role, content, at or journal.now, access.scope, access.purpose
-            )
-            categories = categories_of(found) | _categories(sensitive)
+            when, categories = at or journal.now, categories_of(found).union(sensitive)
+            message = Message(id, self.id, number, role, content, when, access.scope, access.purpose)
             message = screen.message(message, categories) if content else message
-            messages.add(tx, message)
+            messages.add(tx, [message])
             links.add(tx, [(memory.id, "used", id) for memory in found])
         if number > LAG and (number - LAG) % BLOCK == 0:
             with suppress(ModelError, StorageError):  # the message is safe; `rebuild_summaries` can catch up
@@ -94,32 +91,33 @@ class Conversation:
         awaits_a_reply = last.role in ("user", "tool") and is_retained(self._access, last)
         return last.content if awaits_a_reply or last.content else None
 
-    def link(self, message_id: str, memory_ids: Iterable[str], kind: str = "used") -> None:
+    @checked
+    def link(self, message_id: Label, memory_ids: Ids, kind: str = "used") -> None:
         """Record that a message stated, used or asked about these memories, so that erasure reaches it."""
         access, kind = self._access, inputs.choice("kind", kind, links.MENTIONS)
         with access.writing("write") as journal:
-            mentions.message(access, journal.tx, inputs.label("The message id", message_id))
-            found = memories.several(journal.tx, inputs.ids("memory_ids", memory_ids))
-            if reached := [memory for memory in found if access.reaches(memory)]:
-                mentions.tie(access, journal, Screen(access, journal.tx), reached, kind, message_id)
+            mentions.message(access, journal.tx, message_id)
+            if reached := access.reached(memories.find(journal.tx, id=memory_ids)):
+                mentions.tie(access, journal, reached, kind, message_id)
 
-    def protect(self, message_id: str, categories: Collection[str]) -> None:
+    @checked
+    def protect(self, message_id: Label, categories: Personal) -> None:
         """A message reveals these special categories, which the word lists missed. Encrypt it, or else mask it."""
         with self._access.writing("write") as journal:
-            mentions.message(self._access, journal.tx, inputs.label("The message id", message_id))
-            screen = Screen(self._access, journal.tx)
-            mentions.protect(self._access, journal, screen, message_id, _categories(categories))
+            mentions.message(self._access, journal.tx, message_id)
+            mentions.protect(self._access, journal, message_id, set(categories))
 
-    def recent(self, count: int = WINDOW) -> Table[Message]:
+    @checked
+    def recent(self, count: Count = WINDOW) -> Table[Message]:
         """The last messages, word for word."""
         with self._access.reading("read") as tx:
             last = messages.last_number(tx, self.id)
-            window = messages.numbered(tx, self.id, last - inputs.count("count", count) + 1, last)
+            window = messages.numbered(tx, self.id, last - count + 1, last)
             return Table(visible(self._access, tx, window, current=True))
 
-    def elsewhere(self, count: int = 6) -> Table[Message]:
+    @checked
+    def elsewhere(self, count: Count = 6) -> Table[Message]:
         """The last messages of the user's other conversations, while they are fresh enough to offer."""
-        count = inputs.count("count", count)
         with self._access.reading("read") as tx:
             since = self._access.now() - self._access.policy.offered_for
             return Table(visible(self._access, tx, messages.latest(tx, since, count, besides=self.id)))
@@ -134,8 +132,8 @@ class Conversation:
         """The stored summary of the messages just before the window, if there is one."""
         with self._access.reading("read") as tx:
             blocks = (messages.last_number(tx, self.id) - LAG) // BLOCK
-            stored = memories.with_key_or_text(tx, self._key((blocks - 1) * BLOCK + 1))
-            return [memory for memory, reason in recall.verdicts(self._access, tx, stored) if not reason]
+            stored = memories.unreplaced(tx, self._key((blocks - 1) * BLOCK + 1))
+            return recall.admitted(self._access, tx, stored)
 
     def rebuild_summaries(self) -> list[Memory]:
         """Summarise the blocks that have no summary, such as after an erasure."""
@@ -149,8 +147,7 @@ class Conversation:
         """
         access, key = self._access, self._key(first)
         with access.reading("write") as tx:
-            said = self._unremembered(tx, first)
-            exists = any(summary.status == "active" for summary in memories.with_key_or_text(tx, key))
+            said, exists = self._unremembered(tx, first), memories.find(tx, key=key, status="active")
         categories = categories_of(said)
         if exists or not (text := access.policy.mask(summarise(said, zone=access.timezone), keep=categories)):
             return None
@@ -159,22 +156,12 @@ class Conversation:
         summary = access.candidate(given | {"sensitive": categories})
         lasts_until = earliest(*(retained_until(access, message) for message in said))  # it quotes them
         with suppress(Refused):
-            decision, vectors = saving.judge(access, summary), access.embed([text])
+            [prepared] = saving.prepare(access, summary)
             with access.writing("write") as journal:
-                tx = journal.tx
-                if self._unremembered(tx, first) == said:  # otherwise a message was erased meanwhile
-                    saving.check_embedder(access, journal, vectors)
-                    memory, outcome = saving.admit(
-                        access,
-                        journal,
-                        Screen(access, tx),
-                        summary,
-                        decision,
-                        vectors[0],
-                        at_most=lasts_until,
-                    )
-                    links.add(tx, [(memory.id, "summarised", message.id) for message in said])
-                    return replace(access.result(tx, memory), outcome=outcome)
+                if self._unremembered(journal.tx, first) == said:  # otherwise a message was erased meanwhile
+                    memory = saving.admit(access, journal, prepared, at_most=lasts_until)
+                    links.add(journal.tx, [(memory.id, "summarised", message.id) for message in said])
+                    return access.result(journal.tx, memory)
         return None
 
     def _key(self, first: int) -> str:
@@ -182,12 +169,8 @@ class Conversation:
 
     def _unremembered(self, tx: Tx, first: int) -> list[Message]:
         said = visible(self._access, tx, messages.numbered(tx, self.id, first, first + BLOCK - 1))
-        tied = {link.target for link in links.to(tx, [message.id for message in said], links.MENTIONS)}
+        tied = {link.target for link in links.find(tx, target=[m.id for m in said], kind=links.MENTIONS)}
         return [message for message in said if message.id not in tied]
-
-
-def _categories(names: Collection[str]) -> set[str]:
-    return {inputs.choice("category", name, PERSONAL) for name in inputs.names("sensitive", names)}
 
 
 def check_owner(conversation: Conversation | None, user_id: str) -> None:
@@ -208,16 +191,16 @@ class Past:
         now = self._access.now()
         return Table(self._between(now - self._access.policy.offered_for, now))
 
-    def search(self, query: str, k: int = 5, *, besides: Collection[str] = ()) -> list[list[Message]]:
+    @checked
+    def search(self, query: str, k: Count = 5, *, besides: Ids = ()) -> list[list[Message]]:
         """The turns of those days that bear on the query, best first, and then the latest two."""
-        return turns.search(self._access, query, inputs.count("k", k), inputs.ids("besides", besides))
+        return turns.search(self._access, query, k, besides)
 
     def summarised(self) -> str:
         """From 7 to 30 days ago, as a summary."""
         now, policy = self._access.now(), self._access.policy
-        return summarise(
-            self._between(now - policy.summarised_for, now - policy.offered_for), 1500, self._access.timezone
-        )
+        said = self._between(now - policy.summarised_for, now - policy.offered_for)
+        return summarise(said, 1500, self._access.timezone)
 
     def profile(self) -> str:
         """Everything older, as one line: how much there was, and the words that came up most."""
@@ -227,16 +210,17 @@ class Past:
         said = " ".join(message.content for message in old if message.role != "assistant")
         found = re.findall(r"\b[^\W\d_]{4,}\b", said.lower())
         topics = Counter(word for word in found if fold(word) not in STOP_WORDS)
-        period = f"{self._access.day(old[0].created_at)} to {self._access.day(old[-1].created_at)}"
+        period = f"{self._access.date_of(old[0].created_at)} to {self._access.date_of(old[-1].created_at)}"
         words = ", ".join(word for word, _ in topics.most_common(8))
         return f"{len(old)} messages and episodes from {period}. Most frequent words: {words}."
 
-    def everything(self, reason: str) -> Table[Message]:
+    @checked
+    def everything(self, reason: Reason) -> Table[Message]:
         """Every retained message, for inspection and never for a model. The reason goes in the log."""
-        access, reason = self._access, inputs.text("The reason", reason, 1000)
+        access = self._access
         with access.writing("inspect") as journal:
-            journal.append("history_read", None, {}, {"reason": Screen(access, journal.tx).masked(reason)})
-            retained = [message for message in messages.dated(journal.tx) if is_retained(access, message)]
+            journal.append("history_read", None, {}, {"reason": journal.screen.masked(reason)})
+            retained = [message for message in messages.find(journal.tx) if is_retained(access, message)]
             return Table(inspectable(access, journal.tx, retained))
 
     def _between(self, after: datetime | None, until: datetime) -> list[Message]:

@@ -2,24 +2,26 @@
 
 1. `find_copies` (copies.py) follows the memories to everything that holds their text.
 2. Those memories and tasks are deleted, and those messages are blanked. The log keeps only that it happened.
-3. After the commit, `finish` clears the deleted bytes out of the database's files.
+3. After the commit, the deleted bytes are cleared out of the database's files.
 
 A memory under legal hold stays. Its erasure is noted, and `release` carries it out.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from memlab._support import display
+from memlab._support.inputs import Label
 from memlab.events import Event
 from memlab.policy import Agent
-from memlab.schema import SUMMARY, Labels, Memory, jsonable
+from memlab.schema import SUMMARY, Labels
 from memlab.store import facts, history
 from memlab.store.access import Access
-from memlab.store.copies import Copies, find_copies, under_hold
+from memlab.store.arguments import Category
+from memlab.store.copies import Holdings, Ids, find_copies, purposes_of
 from memlab.store.journal import Journal
-from memlab.store.sql import links, log, memories, messages, records
+from memlab.store.sql import Link, Tx, links, log, memories, messages, tasks, uses
 
 
 @dataclass(frozen=True)
@@ -35,83 +37,71 @@ class Receipt:
     held_messages: int = 0  # how many keep their text until a legal hold is released
 
     def to_dict(self) -> dict[str, Any]:
-        return dict(jsonable(vars(self)))
+        return asdict(self)
 
     def _repr_html_(self) -> str:
         rare = ("logical_only", "held_messages")
-        return display.html_table(
-            [{name: value for name, value in vars(self).items() if value or name not in rare}]
-        )
+        return display.html_table([{name: v for name, v in vars(self).items() if v or name not in rare}])
 
 
-def forget(access: Access, id: str, asked_in: str | None = None) -> Receipt:
-    """Erase a version and all earlier ones. `asked_in` is the id of the message that asks for it."""
+def forget(access: Access, id: str, *, asked_in: Label | None = None) -> Receipt:
+    """Erase this version, the earlier ones and their copies. `asked_in` is the id of the message that asks."""
     with access.writing("erase") as journal:
         tx = journal.tx
         memory = access.load(tx, id)
-        request = messages.get(tx, asked_in) if asked_in else None
-        if request and access.reaches_record(request):
-            links.add(tx, [(id, "asked", request.id)])
+        if asked_in and access.reached(messages.find(tx, id=asked_in)):
+            links.add(tx, [(id, "asked", asked_in)])
         if memory.type == SUMMARY:  # blank its messages too; otherwise the summary comes back
-            links.add(tx, [(id, "stated", link.target) for link in links.out_of(tx, [id], ["summarised"])])
-        receipt = erase(access, journal, [id, *(each.id for each in history.erased_with(access, tx, memory))])
-    return finish(access, receipt)
+            links.add(tx, [(id, "stated", message) for message in links.targets(tx, [id], "summarised")])
+        earlier = {each.id for each in history.erased_with(access, tx, memory)}
+        receipt = erase(access, journal, Ids({id, *earlier}))
+    return _finish(access, receipt)
 
 
 def forget_all(access: Access) -> Receipt:
     """Erase every memory, message and task that this actor reaches."""
     with access.writing("erase") as journal:
-        tx = journal.tx
-        ids = [each.id for each in memories.everything(tx) if access.reaches(each)]
-        message_ids = {each.id for each in messages.dated(tx) if access.reaches_record(each)}
-        tasks = [each.id for each in records.tasks(tx) if access.reaches_record(each)]
-        receipt = erase(access, journal, ids, "erased", message_ids, tasks)
+        everything = _those(access, journal.tx, lambda each: True)
+        receipt = erase(access, journal, everything)
         if access.unlimited:
-            _forget_the_rest(journal, message_ids - {link.target for link in under_hold(tx, message_ids)})
-    return finish(access, receipt)
+            _forget_the_rest(journal, everything.messages)
+    return _finish(access, receipt)
 
 
-def _forget_the_rest(journal: Journal, blanked: set[str]) -> None:
+def _forget_the_rest(journal: Journal, message_ids: set[str]) -> None:
     """Remove the blank messages, the usage record, the reasons given for reading the history, and the consents."""
-    links.remove_to(journal.tx, blanked, links.TO_MESSAGES)
-    messages.remove(journal.tx, blanked)
-    records.remove_usage(journal.tx)
-    journal.left_bytes = True
-    if any(event.text for event in log.events(journal.tx, kinds=["history_read"])):
-        log.erase_texts(journal.tx, [None])
+    tx, journal.left_bytes = journal.tx, True
+    blanked = message_ids - {link.target for link in under_hold(tx, message_ids)}
+    links.remove(tx, target=blanked, kind=links.TO_MESSAGES)
+    messages.remove(tx, id=blanked)
+    uses.remove(tx)
+    if log.erase_texts(tx, kind="history_read"):
         journal.append("reasons_erased", None, {})
-    for category in sorted(log.consents(journal.tx)):
-        journal.append("consent_withdrawn", None, {"category": category})
+    journal.set_consents(set())
 
 
-def withdraw_consent(access: Access, category: str) -> Receipt:
-    """Erase the memories and messages that were kept under this consent, for whatever purpose."""
+def withdraw_consent(access: Access, category: Category) -> Receipt:
+    """Also erases the memories and messages that were kept under this consent, for whatever purpose."""
     with access.writing("consent") as journal:
-        if category in log.consents(journal.tx):
-            journal.append("consent_withdrawn", None, {"category": category})
-        ids = [each.id for each in memories.encrypted(journal.tx) if category in each.sensitive]
-        message_ids = [each.id for each in messages.dated(journal.tx) if category in each.sensitive]
-        receipt = erase(access.without_limits(), journal, ids, "erased", message_ids)
-    return finish(access, receipt)
+        journal.set_consents(log.consents(journal.tx) - {category})
+        access = access.without_limits()
+        under_it = _those(access, journal.tx, lambda each: category in getattr(each, "sensitive", ()))
+        receipt = erase(access, journal, under_it)
+    return _finish(access, receipt)
 
 
-def end_purpose(access: Access, purpose: str) -> Receipt:
+def end_purpose(access: Access, purpose: Label) -> Receipt:
     """Purge the memories, messages and tasks that were kept for this purpose alone."""
     with access.writing("erase") as journal:
-        tx = journal.tx
-        ids = [
-            each.id
-            for each in memories.everything(tx)
-            if each.purposes == (purpose,) and access.reaches(each)
-        ]
-        message_ids = [
-            each.id for each in messages.dated(tx) if each.purpose == purpose and access.reaches_record(each)
-        ]
-        tasks = [
-            each.id for each in records.tasks(tx) if each.purpose == purpose and access.reaches_record(each)
-        ]
-        receipt = erase(access, journal, ids, "purged", message_ids, tasks)
-    return finish(access, receipt)
+        for_it = _those(access, journal.tx, lambda each: purposes_of(each) == (purpose,))
+        receipt = erase(access, journal, for_it, "purged")
+    return _finish(access, receipt)
+
+
+def _those(access: Access, tx: Tx, wanted: Callable[[Any], bool]) -> Ids:
+    """The memories, messages and tasks that are wanted, among those that this actor reaches."""
+    reached = map(access.reached, (memories.find(tx), messages.find(tx), tasks.find(tx)))
+    return Ids(*({each.id for each in records if wanted(each)} for records in reached))
 
 
 def release(access: Access, id: str) -> Receipt:
@@ -120,14 +110,14 @@ def release(access: Access, id: str) -> Receipt:
         tx = journal.tx
         if access.load(tx, id).held:
             journal.change(id, "released")
-        spared = [link.target for link in links.out_of(tx, [id], ["spared"])]
-        links.remove_to(tx, spared, ["spared"])
-        if requests := log.events(tx, id, ["erasure_deferred"]):
+        spared = links.targets(tx, [id], "spared")
+        links.remove(tx, target=spared, kind="spared")
+        if requests := log.events(tx, memory_id=id, kind="erasure_deferred"):
             request = max(requests, key=lambda event: (_kind_of(event) == "erased", event.text is None))
-            receipt = erase(_who_asked(access, request), journal, [id], _kind_of(request), spared)
+            receipt = erase(_who_asked(access, request), journal, Ids({id}, spared), _kind_of(request))
         else:
-            receipt = erase(access, journal, [], "erased", spared)
-    return finish(access, receipt)
+            receipt = erase(access, journal, Ids(messages=spared))
+    return _finish(access, receipt)
 
 
 def _kind_of(request: Event) -> str:
@@ -143,22 +133,19 @@ def _who_asked(access: Access, request: Event) -> Access:
     return replace(access, actor=request.actor, grant=Agent(), scope=scope, purpose=purpose)
 
 
-def erase(
-    access: Access,
-    journal: Journal,
-    ids: Iterable[str],
-    kind: str = "erased",
-    message_ids: Iterable[str] = (),
-    tasks: Iterable[str] = (),
-) -> Receipt:
-    """Erase these memories, messages and tasks with all their copies. Call `finish` after the transaction."""
-    tx, copies = journal.tx, Copies({}, set(message_ids), set(tasks))
-    find_copies(access, tx, set(ids), copies, purge=kind == "purged")
-    found = sorted(copies.memories.values(), key=lambda memory: memory.position)
+def erase(access: Access, journal: Journal, start: Ids, kind: str = "erased") -> Receipt:
+    """Erase these memories, messages and tasks with all their copies."""
+    if start == Ids():
+        return Receipt()
+    tx, holdings = journal.tx, _holdings(access, journal.tx)
+    copies = find_copies(holdings, start, purge=kind == "purged")
+    found = [memory for memory in holdings.memories if memory.id in copies.memories]
     gone, held = [each for each in found if not each.held], [each for each in found if each.held]
 
+    limits = None if access.unlimited else {"scope": access.scope, "purpose": access.purpose}
     for memory in held:
-        _defer(access, journal, memory, kind)
+        if kind == "erased" or not memory.erasure_requested:  # a purge adds nothing to a request that waits
+            journal.change(memory.id, "erasure_deferred", limits, will_be=kind)
     holds = under_hold(tx, copies.messages)
     links.add(tx, [(link.memory_id, "spared", link.target) for link in holds])
     spared = {link.target for link in holds}
@@ -169,23 +156,27 @@ def erase(
     journal.erase([memory.id for memory in gone], kind)
     for versions in called_off:
         facts.settle(journal, [each for each in versions if each.id not in started])
-    blanked, removed = messages.blank(tx, copies.messages - spared), records.remove_tasks(tx, copies.tasks)
+    blanked, removed = messages.blank(tx, copies.messages - spared), tasks.remove_with_links(tx, copies.tasks)
     journal.left_bytes |= bool(blanked or removed)
     return Receipt([m.id for m in gone], [m.id for m in held], blanked, removed, held_messages=len(spared))
 
 
-def _defer(access: Access, journal: Journal, memory: Memory, kind: str) -> None:
-    """Note an erasure for `release` to carry out. A purge adds nothing to a request that is already waiting."""
-    if kind == "erased" or not memory.erasure_requested:
-        limits = None if access.unlimited else {"scope": access.scope, "purpose": access.purpose}
-        journal.change(memory.id, "erasure_deferred", limits, will_be=kind)
+def _holdings(access: Access, tx: Tx) -> Holdings:
+    found = [access.vault.opened(memory) for memory in memories.find(tx)]
+    summaries = access.reached(memory for memory in found if memory.type == SUMMARY)
+    said = [access.vault.opened_message(message) for message in access.reached(messages.find(tx))]
+    return Holdings(access.user_id, found, links.find(tx), summaries, said, access.reached(tasks.find(tx)))
 
 
-def finish(access: Access, receipt: Receipt) -> Receipt:
-    """Clear the deleted bytes, and say in the receipt whether any remain."""
-    parts = access.parts
-    if not parts.database.clears_bytes:
+def under_hold(tx: Tx, message_ids: Iterable[str]) -> list[Link]:
+    """A legal hold also keeps the message that stated the memory. These are the links to such messages."""
+    stated = links.find(tx, target=message_ids, kind="stated")
+    held = {memory.id for memory in memories.find(tx, id={link.memory_id for link in stated}) if memory.held}
+    return [link for link in stated if link.memory_id in held]
+
+
+def _finish(access: Access, receipt: Receipt) -> Receipt:
+    """Say in the receipt whether any deleted bytes remain."""
+    if not access.parts.database.clears_bytes:
         return replace(receipt, logical_only=True)
-    if parts.defer_scrub:
-        parts.uncleared = True
-    return replace(receipt, pending=parts.defer_scrub or not parts.scrub())
+    return replace(receipt, pending=access.parts.defer_scrub or not access.parts.scrub())

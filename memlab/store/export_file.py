@@ -5,14 +5,23 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, ValidationError, with_config
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    with_config,
+)
 from typing_extensions import TypedDict
 
 from memlab import events
 from memlab._support import inputs
+from memlab._support.inputs import Label
 from memlab.errors import InvalidInput, Locked
 from memlab.schema import Memory, jsonable
-from memlab.sensitive import PERSONAL, SECRETS
+from memlab.store.arguments import Category
 from memlab.store.conversation import ROLES
 from memlab.store.saving import LOGGED
 from memlab.store.tasks import as_json
@@ -22,26 +31,16 @@ FORMAT = "memlab-export-1"
 MAX_BYTES = 100_000_000  # in a file, or in the body of a request
 MAX_ROWS = 200_000  # in each list of an export
 HOLDS = ("held", "released", "erasure_deferred")
-CHANGES = (
-    "confirmed",
-    "labelled",
-    "disputed",
-    "restricted",
-    "unrestricted",
-    "replaced",
-    "end_set",
-    "overruled",
-    "reinstated",
-)
+MARKS = ("confirmed", "labelled", "disputed", "restricted", "unrestricted")
+CHANGES = (*MARKS, "replaced", "end_set", "overruled", "reinstated")
 ABOUT_A_MEMORY = ("saved", *CHANGES, *HOLDS, "expired", "invalidated", *events.ERASURES)
 ABOUT_NO_MEMORY = ("consented", "consent_withdrawn", "history_read", "reasons_erased", "imported")
 FIXED = {"content", "sensitive", "scope", "purposes", "replaces", "message_id"}  # once it is saved
 
 Id = Annotated[str, Field(pattern="^[0-9a-f]{12,64}$")]
-Label = Annotated[str, AfterValidator(lambda value: inputs.label("it", value))]
-Instant = Annotated[AwareDatetime, AfterValidator(lambda value: inputs.instant("it", value))]
-Moment = Annotated[Instant, AfterValidator(lambda value: inputs.moment("it", value, value.tzinfo))]
-Category = Annotated[str, AfterValidator(lambda value: inputs.choice("category", value, PERSONAL + SECRETS))]
+# A file holds its dates as text, which is parsed before the usual checks.
+Instant = Annotated[inputs.Instant, BeforeValidator(TypeAdapter(datetime).validate_python)]
+Moment = Annotated[inputs.Moment, BeforeValidator(TypeAdapter(datetime).validate_python)]
 Number = Annotated[int, Field(ge=1, lt=10**9)]
 
 
@@ -102,7 +101,7 @@ class MessageRow(BaseModel):
     id: Id
     conversation_id: Label
     number: Number
-    role: Annotated[str, AfterValidator(lambda value: inputs.choice("role", value, ROLES))]
+    role: Annotated[str, inputs.one_of("role", ROLES)]
     content: Annotated[str, Field(max_length=inputs.MAX_MESSAGE)]
     created_at: Moment
     scope: dict[Label, Label]
@@ -146,7 +145,7 @@ def read(export: Any, user_id: str) -> Export:
         file = Export.model_validate(export)
     except ValidationError as error:
         problem = error.errors()[0]
-        raise damaged(problem["loc"], problem["msg"].removeprefix("Value error, ").rstrip(".")) from None
+        raise damaged(problem["loc"], inputs.cause(problem)) from None
     if {file.user_id, *(str(row.get("user_id", user_id)) for row in file.memories)} != {user_id}:
         raise InvalidInput(f"The export is another person's: it does not belong to {user_id!r}.")
     locked_messages = any(each.sensitive and each.content == LOCKED for each in file.messages)

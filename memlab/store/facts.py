@@ -1,44 +1,51 @@
 """Keep the rows of a fact in step with its timeline (timeline.py), so that the read gate can judge each row alone."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
+from typing import Any
 
 from memlab import reconcile, timeline
 from memlab.gate import View
 from memlab.schema import Memory
 from memlab.store.journal import Journal
 from memlab.store.periods import earliest
-from memlab.store.sql import links, memories, records
-from memlab.store.sql.transaction import Tx
+from memlab.store.sql import Tx, links, memories, sources
 
 
 def versions(tx: Tx, memory: Memory) -> list[Memory]:
     """The versions on this memory's timeline. Without a key, they are those that `update` made of each other."""
-    found = memories.versions(tx, memory.key) if memory.key else linked(tx, [memory])
+    found = memories.find(tx, key=memory.key) if memory.key else linked(tx, [memory])
     return [each for each in found if (each.key, each.scope) == (memory.key, memory.scope)]
 
 
 def linked(tx: Tx, start: Iterable[Memory]) -> list[Memory]:
     """These memories, those that replaced them, and all that any of those replaced."""
-    latest = links.later(tx, [each.id for each in start], "replaced")
-    return memories.several(tx, links.earlier(tx, latest, "replaced"))
+    latest = follow([each.id for each in start], lambda ids: links.targets(tx, ids, "replaced"))
+    return memories.find(tx, id=follow(latest, lambda ids: links.origins(tx, ids, "replaced")))
+
+
+def follow(ids: Iterable[str], step: Callable[[set[str]], set[str]]) -> set[str]:
+    """These ids, and all to which any number of steps lead."""
+    found = frontier = set(ids)
+    while frontier := step(frontier) - found:
+        found = found | frontier
+    return found
 
 
 def settle(journal: Journal, before: Collection[Memory]) -> None:
     """Work the timeline out again after a change. `before` are the fact's versions as they were until then."""
     if len(before) > 1:
-        rows = memories.several(journal.tx, [each.id for each in before])
+        rows = memories.find(journal.tx, id=[each.id for each in before])
         ends = {(each.id, each.valid_until) for each in rows if each.status != "invalidated"}
         untouched = {each.id for each in before if (each.id, each.valid_until) in ends}
-        sources = records.current_versions(journal.tx, {source for each in rows for source in each.sources})
-        view = View(journal.tx.user_id, journal.now, versions=sources)
+        view = View(journal.tx.user_id, journal.now, versions=sources.versions(journal.tx, rows))
         afresh = reconcile.reopened(rows, timeline.open_to_change(before, journal.now) & untouched, view)
         record(journal, timeline.last_spans(afresh).values())
 
 
 def record(journal: Journal, spans: Collection[timeline.Span]) -> None:
     """Log an event for each version whose row differs from its span."""
-    rows = {each.id: each for each in memories.several(journal.tx, [span.version.id for span in spans])}
+    rows = {each.id: each for each in memories.find(journal.tx, id=[span.version.id for span in spans])}
     for span in spans:
         row, own_end = rows[span.version.id], span.version.valid_until
         until = earliest(span.until, own_end)
@@ -78,30 +85,26 @@ def supersede(journal: Journal, old: Memory, by: str, until: datetime) -> None:
         _invalidate(journal, derived, old.id)
 
 
-def derived_from(journal: Journal, ids: Iterable[str], besides: str = "") -> list[Memory]:
+def derived_from(journal: Journal, ids: Collection[str], besides: str = "") -> list[Memory]:
     """Everything derived from these memories, however indirectly."""
-    roots = set(ids)
-    return memories.several(journal.tx, links.later(journal.tx, roots, "derived") - roots - {besides})
+    found = follow(ids, lambda some: links.targets(journal.tx, some, "derived"))
+    return memories.find(journal.tx, id=found - {*ids, besides})
 
 
 def invalidate_with_derived(journal: Journal, found: list[Memory], reason: str | None = None) -> list[Memory]:
     changed = []
     for memory in found:
-        affected = [*memories.several(journal.tx, [memory.id]), *derived_from(journal, [memory.id])]
-        changed += _invalidate(journal, affected, memory.id, reason)
+        affected = [*memories.find(journal.tx, id=memory.id), *derived_from(journal, [memory.id])]
+        changed += _invalidate(journal, affected, memory.id, {"reason": reason} if reason else None)
     return changed
 
 
-def _invalidate(
-    journal: Journal, affected: list[Memory], cause: str, reason: str | None = None
-) -> list[Memory]:
+def _invalidate(journal: Journal, affected: list[Memory], cause: str, text: Any = None) -> list[Memory]:
     changed = []
     for each in affected:
         if each.status in ("active", "overruled"):
             before = versions(journal.tx, each)
-            changed.append(
-                journal.change(each.id, "invalidated", {"reason": reason} if reason else None, cause=cause)
-            )
+            changed.append(journal.change(each.id, "invalidated", text, cause=cause))
             if any(version.valid_from > journal.now for version in before):  # the past stays as it is
                 settle(journal, before)
     return changed

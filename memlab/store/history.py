@@ -8,8 +8,7 @@ from memlab.gate import out_of_date, too_early
 from memlab.schema import Memory
 from memlab.store import facts
 from memlab.store.access import Access
-from memlab.store.sql import links, memories
-from memlab.store.sql.transaction import Tx
+from memlab.store.sql import Tx, links, memories
 
 
 def in_order(tx: Tx, memory: Memory) -> list[Memory]:
@@ -32,7 +31,7 @@ def in_order(tx: Tx, memory: Memory) -> list[Memory]:
 def _displaced_by(tx: Tx, found: list[Memory]) -> dict[str, Memory]:
     by_id, displaced = {each.id: each for each in found}, timeline.passed_over(found)
     withdrawn = [each.id for each in found if timeline.is_withdrawn(each)]
-    ties = [link for link in links.out_of(tx, withdrawn, ["replaced"]) if link.target in by_id]
+    ties = [link for link in links.find(tx, memory_id=withdrawn, kind="replaced") if link.target in by_id]
     for link in sorted(ties, key=lambda link: by_id[link.target].position):  # so that the newest one counts
         displaced[link.memory_id] = by_id[link.target]
     overruled = (each for each in found if each.status == "overruled")
@@ -41,7 +40,7 @@ def _displaced_by(tx: Tx, found: list[Memory]) -> dict[str, Memory]:
 
 def erased_with(access: Access, tx: Tx, memory: Memory) -> list[Memory]:
     """Its earlier versions. So is a copy that lapsed before it was said again, although no link may tie the two."""
-    twins = memories.with_fingerprint(tx, memory.fingerprint)
+    twins = memories.find(tx, fingerprint=memory.fingerprint)
     view = access.gate_view(tx, twins)
     lapsed = [
         each
@@ -53,7 +52,7 @@ def erased_with(access: Access, tx: Tx, memory: Memory) -> list[Memory]:
     ]
     found = [*lapsed, *_earlier(access, tx, memory)]
     found += [earlier for each in lapsed if not each.key for earlier in _earlier(access, tx, each)]
-    return [each for each in found if access.reaches(each)]
+    return access.reached(found)
 
 
 def _earlier(access: Access, tx: Tx, memory: Memory) -> list[Memory]:

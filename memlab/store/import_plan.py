@@ -5,18 +5,15 @@ always tell what this store has had before, even if that was erased since. Such 
 second import adds nothing, and why an erased memory does not come back.
 """
 
-import json
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import Any
 
 from memlab.events import ERASURES, Event, short_id
 from memlab.schema import SUMMARY, Memory
-from memlab.store.copies import replies
-from memlab.store.export_file import HOLDS, Export, TaskRow
-from memlab.store.quotes import Quotes
-from memlab.store.sql import links, log, memories, messages, records
-from memlab.store.sql.transaction import Tx
-from memlab.store.traces import Traces
+from memlab.store.copies import Holdings, Ids, find_copies
+from memlab.store.export_file import HOLDS, Export
+from memlab.store.sql import Link, Tx, links, log, memories, messages, tasks
 
 
 def origin(event: Event) -> str:
@@ -35,9 +32,11 @@ class ImportPlan:
 
         known = {event.memory_id or "": had[origin(event)] for event in saves if origin(event) in had}
         self.ids = {id: event.memory_id or "" for id, event in known.items()}  # the writer adds the new ones
-        self._present = {memory.id: memory for memory in memories.several(tx, self.ids.values())}
-        self.erased = {id for id in rows if id in known and self.ids[id] not in self._present}
-        self._follow_erasures(known)
+        self._present = {memory.id: memory for memory in memories.find(tx, id=self.ids.values())}
+        self.copies = self._copies_of(
+            {id for id in rows if id in known and self.ids[id] not in self._present}
+        )
+        self.erased = self.copies.memories
         gone_there = {event.memory_id for event in events if event.kind in ERASURES}
         self._gone_there = {event.memory_id for event in saves} & gone_there - known.keys() - rows.keys()
         self.events = [event for event in events if origin(event) not in had and self._is_wanted(event)]
@@ -47,7 +46,9 @@ class ImportPlan:
         self.consents = log.consents(tx) | (set(file.consents) - decided)
         began_here = {self.ids[id] for id in rows if id in known and "origin" not in known[id].data}
         self._find_messages(tx, began_here)
-        self.tasks = {task.id for task in file.tasks if not began_here and self._is_new_task(tx, task)}
+        unwanted = self.copies.tasks | {task.id for task in tasks.find(tx)}
+        unseen = {task.id for task in file.tasks if self._key("task", task.id) not in self._had_records}
+        self.tasks = set() if began_here else unseen - unwanted
 
     def _is_wanted(self, event: Event) -> bool:
         """An import never erases a memory that is already here, and never places or lifts a hold on one."""
@@ -57,32 +58,20 @@ class ImportPlan:
             return event.kind not in ERASURES and not (event.kind in HOLDS and event.memory_id in self.ids)
         return event.memory_id in self._gone_there  # so that an older export cannot bring it back
 
-    def _follow_erasures(self, known: Collection[str]) -> None:
-        """A newer export may hold new copies of an erased memory: messages, summaries and derived memories."""
-        self.copies: set[str] = set()  # the ids of such messages and tasks
-        self._quotes, self._traces, found, file = Quotes(), Traces([]), set(self.erased), self.file
-        new = [memory for memory in self.rows.values() if memory.id not in known]
-        while found:
-            self.erased |= found
-            for id in found:
-                self._quotes.add(self.rows[id].content, self.rows[id])
-            tied = (link for link in file.links if link.memory_id in found and link.kind != "summarised")
-            self.copies |= {link.target for link in tied}
-            claims = (self.rows[id] for id in self.erased if self.rows[id].type != SUMMARY)
-            kept = (m.content for m in self.rows.values() if m.id not in self.erased and m.type != SUMMARY)
-            self._traces = Traces([memory.content for memory in claims], [file.user_id, *kept])
-            self.copies |= {row.id for row in file.messages if self._holds_erased_text(row.content)}
-            self.copies |= replies(file.messages, self.copies)
-            summarising = (link for link in file.links if link.kind == "summarised")
-            summaries = {link.memory_id for link in summarising if link.target in self.copies}
-            found = {each.id for each in new if each.id in summaries or self._is_copy(each)} - self.erased
-
-    def _holds_erased_text(self, text: str) -> bool:
-        return bool(self._quotes.found_in(text)) or self._traces.found_in(text)
-
-    def _is_copy(self, memory: Memory) -> bool:
-        quotes_one = memory.type == SUMMARY and self._holds_erased_text(memory.content)
-        return bool(quotes_one or self.erased.intersection(memory.derived_from))
+    def _copies_of(self, erased: set[str]) -> Ids:
+        """A newer export may hold new copies of an erased memory. The memories that are here already stay."""
+        file, new = self.file, {id: memory for id, memory in self.rows.items() if id not in self.ids}
+        ties = [Link(parent, "derived", id) for id, memory in new.items() for parent in memory.derived_from]
+        for id, kind, target in ((each.memory_id, each.kind, each.target) for each in file.links):
+            if kind not in links.TO_MEMORIES and (kind != "summarised" or id in new):
+                ties.append(Link(id, kind, target))
+        found = [
+            replace(memory, held=False) for memory in self.rows.values()
+        ]  # the hold was in the other store
+        summaries = [memory for memory in new.values() if memory.type == SUMMARY]
+        return find_copies(
+            Holdings(file.user_id, found, ties, summaries, file.messages, file.tasks), Ids(erased)
+        )
 
     def _find_messages(self, tx: Tx, began_here: set[str]) -> None:
         """The log names the messages and tasks that were imported, but not those that were first written here.
@@ -103,12 +92,6 @@ class ImportPlan:
             self.message_ids[row.id] = key if renamed else row.id
             if not was_here and not (forgot_at and row.created_at <= forgot_at):
                 self.messages.add(row.id)
-
-    def _is_new_task(self, tx: Tx, task: TaskRow) -> bool:
-        is_copy = task.id in self.copies or self._holds_erased_text(
-            json.dumps(task.state, ensure_ascii=False)
-        )
-        return not (is_copy or self._key("task", task.id) in self._had_records or records.tasks(tx, task.id))
 
     def record_keys(self) -> list[str]:
         """What the log keeps about the messages and tasks that are imported."""

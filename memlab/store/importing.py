@@ -6,14 +6,14 @@
 4. Each imported memory is reconciled with the memories that were here already. Then messages and tasks follow.
 """
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from memlab import events, reconcile, timeline
 from memlab.embedding import Vectors
-from memlab.errors import InvalidInput, Locked, NotFound, Refused
+from memlab.errors import Locked, Refused
 from memlab.events import Event
 from memlab.gate import out_of_date, set_aside
 from memlab.policy import Decision, labels_of
@@ -21,11 +21,12 @@ from memlab.schema import Candidate, Labels, Memory, Message
 from memlab.sensitive.phrases import secrets_named
 from memlab.store import export_file, facts, lifecycle, periods, saving
 from memlab.store.access import Access
+from memlab.store.arguments import naming
 from memlab.store.export_file import MessageRow, TaskRow
 from memlab.store.import_plan import ImportPlan, origin
 from memlab.store.journal import Journal
-from memlab.store.screen import Screen, categories_of
-from memlab.store.sql import links, log, memories, messages, records
+from memlab.store.screen import categories_of
+from memlab.store.sql import links, memories, messages, sources, tasks
 from memlab.store.sql.transaction import chunks
 
 Progress = Callable[[int, int], object]  # it is given the steps that are done, and the steps in all
@@ -44,7 +45,8 @@ class Imported:
     unpublished: list[str]  # sources that are at another version here, so their memories are not recalled
 
 
-def import_export(access: Access, export: Any, progress: Progress | None = None) -> Imported:
+def import_export(access: Access, export: Mapping[str, Any], *, progress: Progress | None = None) -> Imported:
+    """Add what `export` gave for this person in another store: all of it, or nothing."""
     for right in RIGHTS:
         access.require(right)
     file = export_file.read(export, access.user_id)
@@ -73,21 +75,16 @@ def import_export(access: Access, export: Any, progress: Progress | None = None)
     return result
 
 
-@contextmanager
-def _naming(part: str, number: int, id: object) -> Iterator[None]:
-    try:
-        yield
-    except (InvalidInput, NotFound, Refused) as error:
-        raise type(error)(f"Row {number} of the export's {part} (id {ascii(id)[:40]}): {error}") from None
+def _naming(part: str, number: int, id: object) -> AbstractContextManager[None]:
+    return naming(f"Row {number} of the export's {part} (id {ascii(id)[:40]})")
 
 
 def _judge(access: Access, claim: Candidate) -> Decision:
     """Formats 0001 and 0002 allowed a key or a label that names a secret, and their exports must import whole."""
-    scope, details = (
-        {n: v for n, v in each.items() if not secrets_named(n)} for each in (claim.scope, claim.details)
-    )
+    scope = Labels(pair for pair in claim.scope.items() if not secrets_named(pair[0]))
+    details = Labels(pair for pair in claim.details.items() if not secrets_named(pair[0]))
     key = None if secrets_named(claim.key or "") else claim.key
-    return saving.judge(access, replace(claim, key=key, scope=Labels(scope), details=Labels(details)))
+    return saving.judge(access, replace(claim, key=key, scope=scope, details=details))
 
 
 def _claim(memory: Memory) -> Candidate:
@@ -97,23 +94,20 @@ def _claim(memory: Memory) -> Candidate:
 class _Writer:
     """Writes what the plan found to be new. It knows each memory by its id in the file."""
 
-    def __init__(
-        self, access: Access, journal: Journal, plan: ImportPlan, vectors: dict[str, Vectors]
-    ) -> None:
+    def __init__(self, access: Access, journal: Journal, plan: ImportPlan, vectors: dict[str, Any]) -> None:
         self.access, self.journal, self.plan, self.vectors = access, journal, plan, vectors
-        self.tx, self.screen = journal.tx, Screen(access, journal.tx)
+        self.tx, self.screen = journal.tx, journal.screen
         self.added: list[str] = []
 
     def write(self, step: Callable[[], None]) -> Imported:
         plan = self.plan
         self._add_memories(step)
         self._add_messages_and_tasks(step)
-        if self.journal.appended or plan.messages or plan.tasks:
+        if self.journal.seq > len(plan.log) or plan.messages or plan.tasks:
             self.journal.append("imported", None, {"records": plan.record_keys()})
-        active = (plan.rows[id] for id in self.added if plan.rows[id].is_active)
+        active = [plan.rows[id] for id in self.added if plan.rows[id].is_active]
         wanted = {pair for memory in active for pair in memory.sources.items()}
-        current = records.current_versions(self.tx, {source for source, _ in wanted})
-        unpublished = sorted({source for source, _ in wanted - current.items()})
+        unpublished = sorted({source for source, _ in wanted - sources.versions(self.tx, active).items()})
         return Imported(len(self.added), len(plan.messages), len(plan.tasks), len(plan.erased), unpublished)
 
     def _add_memories(self, step: Callable[[], None]) -> None:
@@ -123,17 +117,15 @@ class _Writer:
                 self._copy(event)
             step()
         self.journal.now, self.journal.actor = self.access.now(), self.access.signature
-        for category in sorted(plan.consents ^ log.consents(self.tx)):
-            kind = "consented" if category in plan.consents else "consent_withdrawn"
-            self.journal.append(kind, None, {"category": category})
+        self.journal.set_consents(plan.consents)
         from_file = set(plan.ids.values())
-        for id in self.added if plan.log else ():
+        if not plan.log:  # the store did not know the person, so there is nothing to reconcile with
+            return
+        for id in self.added:
             with _naming("memories", numbers[id], id):
                 self._reconcile(self.access.load(self.tx, plan.ids[id]), from_file)
-        touched = {
-            plan.ids[each.memory_id] for each in plan.events if plan.log and each.memory_id in plan.rows
-        }
-        for memory in {(m.key, m.scope): m for m in memories.several(self.tx, touched) if m.key}.values():
+        touched = {plan.ids[each.memory_id] for each in plan.events if each.memory_id in plan.rows}
+        for memory in {(m.key, m.scope): m for m in memories.find(self.tx, id=touched) if m.key}.values():
             versions = facts.versions(self.tx, memory)
             if {each.id for each in versions} - from_file:
                 facts.settle(self.journal, versions)
@@ -150,7 +142,7 @@ class _Writer:
             if task.id in plan.tasks:
                 with _naming("tasks", number, task.id):
                     self._check_place(task, task.id)
-                    records.put_task(self.tx, **dict(task) | {"state": self.screen.masked(task.state)})
+                    tasks.put(self.tx, **dict(task) | {"state": self.screen.masked(task.state)})
 
     def _copy(self, event: Event) -> None:
         journal, plan, old_id = self.journal, self.plan, event.memory_id or ""
@@ -191,19 +183,15 @@ class _Writer:
         missing, row = set(claim.sensitive) - self.plan.consents, self.plan.rows[old_id]
         if missing and not (row.held and row.erasure_requested):  # a legal hold outlasts a consent
             raise Refused(f"It needs the person's consent for: {', '.join(sorted(missing))}.")
-        saving.check_embedder(access, self.journal, self.vectors[old_id][None])
+        saving.check_embedder(access, self.tx, self.vectors[old_id])
         text = dict(event.text or {}, sensitive=claim.sensitive)
-        memory = saving.write(access, self.journal, claim, self.vectors[old_id], data, **text)
-        if claim.sensitive:
-            self.screen.encrypted_texts.add(claim.content, memory)
+        saving.write(access, self.journal, claim, self.vectors[old_id], data, text)
 
     def _reconcile(self, stored: Memory, from_file: set[str]) -> None:
         """Compare an imported memory with those that were here: they may repeat it, or disagree with it."""
         access, journal, memory = self.access, self.journal, self.access.vault.opened(stored)
         claim = _claim(memory)
-        here = [
-            each for each in saving.existing_for(access, self.tx, claim, None) if each.id not in from_file
-        ]
+        here = [m for m in saving.existing_for(access, self.tx, claim, None) if m.id not in from_file]
         view = access.gate_view(self.tx, [memory, *here])
         if memory.status != "active":
             return
@@ -226,14 +214,14 @@ class _Writer:
         id = self.plan.message_ids[row.id]
         number = max(row.number, messages.last_number(self.tx, row.conversation_id) + 1)
         message = Message(id, row.conversation_id, number, row.role, "", row.created_at, purpose=row.purpose)
-        if row.content and row.id not in self.plan.copies:
-            tied = {link.memory_id for link in links.to(self.tx, [id], links.MENTIONS)}
-            categories = {*row.sensitive, *categories_of(memories.several(self.tx, tied))}
+        if row.content and row.id not in self.plan.copies.messages:
+            tied = links.origins(self.tx, [id], *links.MENTIONS)
+            categories = {*row.sensitive, *categories_of(memories.find(self.tx, id=tied))}
             message = replace(message, content=row.content, scope=Labels(row.scope))
             message = self.screen.message(message, categories)
-        messages.add(self.tx, message)
+        messages.add(self.tx, [message])
 
     def _check_place(self, row: MessageRow | TaskRow, id: str) -> None:
-        if not self.access.reaches_record(row):
+        if not self.access.reaches(row):
             raise Refused("It has a scope or a purpose that this actor does not reach.")
         self.screen.check_place(id, row.scope, row.purpose)

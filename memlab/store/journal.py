@@ -14,8 +14,8 @@ from memlab import events
 from memlab.errors import InvalidInput, Tampered
 from memlab.events import ERASURES, Event
 from memlab.schema import Memory, jsonable
-from memlab.store.sql import links, log, memories
-from memlab.store.sql.transaction import Tx
+from memlab.store.screen import Screen
+from memlab.store.sql import Tx, links, log, memories
 
 
 class Journal:
@@ -24,28 +24,20 @@ class Journal:
     A journal lasts for one transaction. It returns memories as they are stored, so sensitive ones are encrypted.
     """
 
-    def __init__(self, tx: Tx, actor: str, now: datetime) -> None:
-        self.tx, self.actor, self.now = tx, actor, now
-        self.start = self._seq, self._hash = log.head(tx)
-        # The memories that it wrote, by id, for the index. Only a new one has its vector.
-        self.written: dict[str, memories.Stored] = {}
-        self.appended = False
+    def __init__(self, tx: Tx, actor: str, now: datetime, screen: Screen) -> None:
+        self.tx, self.actor, self.now, self.screen = tx, actor, now, screen
+        self.seq, self._hash = log.head(tx)  # of the last event
         self.left_bytes = False  # whether it deleted text, which the database's files may still hold
-
-    @property
-    def head(self) -> tuple[int, str]:
-        return self._seq, self._hash
 
     def next_id(self) -> str:
         """The id of the memory that the next event would create."""
-        return events.short_id(self.tx.user_id, self._seq + 1)
+        return events.short_id(self.tx.user_id, self.seq + 1)
 
     def create(self, data: dict[str, Any], text: dict[str, Any], vector: bytes, model: str) -> Memory:
         memory = events.apply(None, self.append("saved", self.next_id(), data, text))
         assert memory is not None
         memories.add(self.tx, [memory])
         memories.add_vector(self.tx, memory.id, vector, model, self.now)
-        self.written[memory.id] = memory, vector, model
         return memory
 
     def change(self, id: str, kind: str, text: dict[str, Any] | None = None, **data: Any) -> Memory:
@@ -54,35 +46,37 @@ class Journal:
         after = events.apply(before, self.append(kind, id, data, text))
         assert before is not None and after is not None
         memories.change(self.tx, before, after)
-        _, vector, model = self.written.get(id, (after, None, None))
-        self.written[id] = after, vector, model
         return after
 
     def erase(self, ids: Sequence[str], kind: str) -> None:
         """Log that these memories are gone, and delete their rows, their vectors and the text of their events."""
         for id in ids:
             self.append(kind, id, {})
-        log.erase_texts(self.tx, ids)
-        memories.remove(self.tx, ids)
-        links.remove_memories(self.tx, ids)
+        log.erase_texts(self.tx, memory_id=ids)
+        memories.remove(self.tx, id=ids)
+        memories.remove_vectors(self.tx, memory_id=ids)
+        # Links between memories stay, as the log has them: they hold only ids, and join the versions that survive.
+        links.remove(self.tx, memory_id=ids, kind=(*links.TO_MESSAGES, "task"))
         self.left_bytes |= bool(ids)
+
+    def set_consents(self, categories: set[str]) -> None:
+        for category in sorted(categories ^ log.consents(self.tx)):
+            self.append(
+                "consented" if category in categories else "consent_withdrawn", None, {"category": category}
+            )
 
     def append(
         self, kind: str, memory_id: str | None, data: dict[str, Any], text: dict[str, Any] | None = None
     ) -> Event:
-        event = Event(self.tx.user_id, self._seq + 1, kind, memory_id, self.now, self.actor, jsonable(data))
+        event = Event(self.tx.user_id, self.seq + 1, kind, memory_id, self.now, self.actor, jsonable(data))
         if text is not None:
             salt, text = secrets.token_hex(16), jsonable(text)
             event = replace(event, text=text, salt=salt, digest=events.sha256(salt, text))
         event = replace(event, hash=events.chain_hash(self._hash, event))
         log.append(self.tx, event)
         links.add(self.tx, events.links(event))
-        self._seq, self._hash, self.appended = event.seq, event.hash, True
+        self.seq, self._hash = event.seq, event.hash
         return event
-
-
-def head(tx: Tx) -> str:
-    return "{}:{}".format(*log.head(tx))
 
 
 def verify(tx: Tx, saved_head: str | None = None) -> int:
@@ -90,9 +84,9 @@ def verify(tx: Tx, saved_head: str | None = None) -> int:
     found = checked_log(tx)
     if saved_head is not None:
         _check_head(tx, found, saved_head)
-    expected = {id: jsonable(memories.to_row(memory)) for id, memory in events.replay(found).items()}
+    expected = {id: jsonable(memories.row(memory)) for id, memory in events.replay(found).items()}
     try:
-        stored = jsonable(memories.rows(tx))
+        stored = {row.id: jsonable(row._asdict()) for row in tx.select(memories.table)}
     except (ValueError, TypeError):
         raise _tampered(tx, "a row of the memories table holds a value that cannot be read") from None
     for id in sorted(expected.keys() | stored.keys()):
@@ -102,7 +96,7 @@ def verify(tx: Tx, saved_head: str | None = None) -> int:
             raise _tampered(tx, f"memory {id} has a row but no event: it was added, or events were removed")
         if columns := [name for name, value in expected[id].items() if stored[id][name] != value]:
             raise _tampered(tx, f"the row of memory {id} differs from the log in: {', '.join(columns)}")
-    if odd := {link for link in links.everything(tx) if link.kind in links.TO_MEMORIES} ^ _links(found):
+    if odd := set(links.find(tx, kind=links.TO_MEMORIES)) ^ _links(found):
         raise _tampered(tx, f"the links of memory {min(odd)[0]} differ from the log")
     return len(found)
 
@@ -110,8 +104,10 @@ def verify(tx: Tx, saved_head: str | None = None) -> int:
 def rebuild(tx: Tx) -> None:
     """Delete the memory rows and replay the log. A log that does not verify is not replayed."""
     found = checked_log(tx)
-    memories.replace_all(tx, events.replay(found).values())
-    links.replace_between_memories(tx, _links(found))
+    memories.remove(tx)
+    memories.add(tx, events.replay(found).values())
+    links.remove(tx, kind=links.TO_MEMORIES)
+    links.add(tx, _links(found))
 
 
 def checked_log(tx: Tx) -> list[Event]:

@@ -1,35 +1,40 @@
-"""What happens to a memory short of erasure: confirming, disputing, restricting, holding, invalidating."""
+"""What happens to a memory short of erasure: confirming, disputing, restricting and so on; and consent."""
 
 from dataclasses import replace
 from typing import Any
 
+from memlab._support.display import Table
+from memlab._support.inputs import Reason
 from memlab.errors import InvalidInput
 from memlab.gate import out_of_date
 from memlab.schema import Candidate, Labels, Memory
 from memlab.store import facts, periods
 from memlab.store.access import Access, not_found
+from memlab.store.arguments import Category, Pairs
 from memlab.store.facts import derived_from
 from memlab.store.journal import Journal
-from memlab.store.screen import Screen
-from memlab.store.sql import memories
+from memlab.store.sql import log, memories
 
 
 def mark_disputed(journal: Journal, memory: Memory) -> Memory:
     return memory if memory.disputed else journal.change(memory.id, "disputed")
 
 
-def invalidate(access: Access, id: str | None, scope: Labels, reason: str | None) -> list[Memory]:
+def invalidate(
+    access: Access, id: str | None = None, *, scope: Pairs | None = None, reason: Reason | None = None
+) -> Table[Memory]:
+    """An event made one memory untrue, or all those of a scope. What derives from them follows."""
     if (id is None) == (not scope):
         raise InvalidInput("Name either one memory or a scope to invalidate.")
     with access.writing("write") as journal:
+        tx, within = journal.tx, Labels(scope or {}).within
         if id is None:
-            in_scope = (each for each in memories.active(journal.tx) if scope.within(each.scope))
-            found = [each for each in in_scope if access.reaches(each)]
+            found = access.reached(each for each in memories.find(tx, status="active") if within(each.scope))
         else:
-            found = [access.load(journal.tx, id)]
+            found = [access.load(tx, id)]
         before = {each.id: each for each in (*found, *derived_from(journal, [each.id for each in found]))}
-        changed = facts.invalidate_with_derived(journal, found, Screen(access, journal.tx).masked(reason))
-        return [access.result(journal.tx, each, before[each.id]) for each in changed if access.reaches(each)]
+        changed = facts.invalidate_with_derived(journal, found, journal.screen.masked(reason))
+        return Table(access.result(tx, each, before[each.id]) for each in access.reached(changed))
 
 
 def confirm(access: Access, id: str) -> Memory:
@@ -74,7 +79,15 @@ def dispute(access: Access, id: str) -> Memory:
         return replace(access.result(journal.tx, disputed), outcome="disputed")
 
 
-def set_restricted(access: Access, id: str, restricted: bool) -> Memory:
+def restrict(access: Access, id: str) -> Memory:
+    return _set_restricted(access, id, True)
+
+
+def unrestrict(access: Access, id: str) -> Memory:
+    return _set_restricted(access, id, False)
+
+
+def _set_restricted(access: Access, id: str, restricted: bool) -> Memory:
     """Restrict a memory, or lift its restriction. The same happens to what was derived from it."""
     with access.writing("restrict") as journal:
         memory = access.load(journal.tx, id)
@@ -89,9 +102,20 @@ def set_restricted(access: Access, id: str, restricted: bool) -> Memory:
 
 
 def hold(access: Access, id: str) -> Memory:
+    """Place a legal hold, which keeps a memory from both recall and erasure."""
     with access.writing("hold") as journal:
         memory = access.load(journal.tx, id)
         return access.result(journal.tx, memory if memory.held else journal.change(id, "held"), memory)
+
+
+def consent(access: Access, category: Category) -> None:
+    with access.writing("consent") as journal:
+        journal.set_consents(log.consents(journal.tx) | {category})
+
+
+def consents(access: Access) -> set[str]:
+    with access.reading("read") as tx:
+        return log.consents(tx)
 
 
 def _current(access: Access, journal: Journal, id: str) -> Memory:

@@ -1,16 +1,14 @@
 """Which stored messages may be shown. A message must be no way round the rules for a memory whose text it holds."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 
 from memlab.gate import OUT_OF_DATE
-from memlab.schema import Message
+from memlab.schema import Memory, Message
 from memlab.store import recall
 from memlab.store.access import Access
 from memlab.store.periods import after, earliest
-from memlab.store.sql import links, memories
-from memlab.store.sql.transaction import Tx
+from memlab.store.sql import Link, Tx, links, memories
 
 
 def visible(access: Access, tx: Tx, said: Sequence[Message], current: bool = False) -> list[Message]:
@@ -21,25 +19,30 @@ def visible(access: Access, tx: Tx, said: Sequence[Message], current: bool = Fal
     """
     readable = (each for each in said if each.content and (access.vault.has_key or not each.sensitive))
     kept = [each for each in readable if access.shares(each) and is_retained(access, each)]
-    ties = links.to(tx, [message.id for message in kept], links.MENTIONS)
-    judged = recall.verdicts(access, tx, memories.several(tx, {link.memory_id for link in ties}))
-    reasons = {memory.id: reason for memory, reason in judged if reason and reason != "not yet true"}
-    objections: dict[str, set[str]] = defaultdict(set)
-    for link in ties:
-        if link.memory_id in reasons:
-            objections[link.target].add(reasons[link.memory_id])
-    shown = (m for m in kept if objections[m.id] <= (OUT_OF_DATE if current and m.role == "user" else set()))
+    ties, tied = _ties(tx, kept)
+    judged = recall.verdicts(access, tx, tied)
+
+    def hidden(*excused: str) -> set[str]:
+        dropped = {memory.id for memory, reason in judged if reason and reason not in excused}
+        return {link.target for link in ties if link.memory_id in dropped}
+
+    of_others = hidden("not yet true")
+    own = hidden("not yet true", *OUT_OF_DATE) if current else of_others
+    shown = (each for each in kept if each.id not in (own if each.role == "user" else of_others))
     return [access.vault.opened_message(message) for message in shown]
 
 
 def inspectable(access: Access, tx: Tx, said: Sequence[Message]) -> list[Message]:
     """The messages that this actor may inspect, decrypted. It must reach each, and every memory tied to it."""
-    reached = [message for message in said if access.reaches_record(message)]
-    ties = [] if access.unlimited else links.to(tx, [message.id for message in reached], links.MENTIONS)
-    tied = memories.several(tx, {link.memory_id for link in ties})
+    ties, tied = _ties(tx, [] if access.unlimited else said)
     beyond = {memory.id for memory in tied if not access.reaches(memory)}
     hidden = {link.target for link in ties if link.memory_id in beyond}
-    return [access.vault.opened_message(message) for message in reached if message.id not in hidden]
+    return [access.vault.opened_message(each) for each in access.reached(said) if each.id not in hidden]
+
+
+def _ties(tx: Tx, said: Sequence[Message]) -> tuple[list[Link], list[Memory]]:
+    ties = links.find(tx, target=[message.id for message in said], kind=links.MENTIONS)
+    return ties, memories.find(tx, id={link.memory_id for link in ties})
 
 
 def retained_until(access: Access, message: Message) -> datetime | None:

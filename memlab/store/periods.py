@@ -6,8 +6,7 @@ from datetime import datetime, timedelta
 from memlab.gate import END_OF_TIME
 from memlab.policy import Decision, Policy, shortest, under_consent
 from memlab.schema import Candidate, Memory
-from memlab.store.sql import log, memories
-from memlab.store.sql.transaction import Tx
+from memlab.store.sql import Tx, log, memories
 
 
 def with_limits(policy: Policy, new: Candidate, decision: Decision, now: datetime) -> Candidate:
@@ -32,7 +31,7 @@ def last_third(since: datetime, until: datetime) -> datetime:
 
 def own_expiry(tx: Tx, memory: Memory, policy: Policy) -> datetime | None:
     """The expiry that the caller chose, if any. Confirming or moving a memory changes only the policy's."""
-    dated = [event for event in log.events(tx, memory.id) if "expires_at" in event.data]
+    dated = [event for event in log.events(tx, memory_id=memory.id) if "expires_at" in event.data]
     if "own_expires_at" in dated[-1].data:
         chosen = dated[-1].data["own_expires_at"]
         return datetime.fromisoformat(chosen) if chosen else None
@@ -42,7 +41,7 @@ def own_expiry(tx: Tx, memory: Memory, policy: Policy) -> datetime | None:
     period = under_consent(period, memory.type, policy) if memory.sensitive else period
     given = [after(start, period) for start in (memory.valid_from, *(event.at for event in dated))]
     if memory.source == "inferred":
-        given += [origin.expires_at for origin in memories.several(tx, memory.derived_from)]
+        given += [origin.expires_at for origin in memories.find(tx, id=memory.derived_from)]
     return None if memory.expires_at in given else memory.expires_at
 
 

@@ -38,9 +38,6 @@ class Quotes:
         repeated = {piece for piece in pieces if piece in self._memories}
         return [memory for piece in repeated for memory in self._memories[piece]]
 
-    def __bool__(self) -> bool:
-        return bool(self._memories)
-
 
 def _words(text: str) -> tuple[str, ...]:
     return tuple(_WORD_OR_SIGN.findall(fold(unescape(text))))

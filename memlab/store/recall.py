@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from memlab._support.display import Table
+from memlab._support.inputs import Count, Label, Names, Position
 from memlab.errors import Locked
 from memlab.gate import out_of_date, read_gate, shadowed, too_early
 from memlab.schema import Memory
 from memlab.store.access import Access, not_found
-from memlab.store.sql import memories
-from memlab.store.sql.transaction import Tx
+from memlab.store.sql import Tx, memories
 
 
 def verdicts(access: Access, tx: Tx, stored: Sequence[Memory]) -> list[tuple[Memory, str | None]]:
@@ -48,38 +49,61 @@ def get(access: Access, id: str) -> Memory:
         return recallable(access, tx, id)
 
 
-def listing(access: Access, limit: int | None = None, **conditions: Any) -> list[Memory]:
-    """Up to `limit` of the memories that may be recalled. `memories.batches` explains the conditions."""
-    only_active = access.parts.gate is read_gate  # a gate of one's own may admit more
+def listing(
+    access: Access,
+    types: Names = (),
+    *,
+    key: Label | None = None,
+    after: Position = 0,
+    limit: Count | None = None,
+) -> Table[Memory]:
+    """The memories that may be recalled here and now, oldest first.
+
+    For one page of them, pass a `limit`, and as `after` the `position` of the last memory of the page before.
+    """
+    return _first(access, limit, after=after, type=access.known(types), key=key)
+
+
+def latest(access: Access, count: Count, types: Names = ()) -> Table[Memory]:
+    """Of the memories that may be recalled, those that were last stated or confirmed, newest first."""
+    return _first(access, count, latest_first=True, type=access.known(types))
+
+
+def _first(access: Access, limit: int | None, **which: Any) -> Table[Memory]:
+    state: dict[str, Any] = (
+        {"status": "active"} if access.parts.gate is read_gate else {}
+    )  # another may admit more
     found: list[Memory] = []
     with access.reading("read") as tx:
-        for batch in memories.batches(tx, limit, only_active=only_active, **conditions):
-            admitted = _admitted(access, tx, batch)
-            narrower = memories.scoped(tx, {memory.key for memory in admitted if memory.key}, only_active)
-            hidden = shadowed([*admitted, *_admitted(access, tx, narrower)])
-            found += [memory for memory in admitted if memory.id not in hidden]
+        for batch in memories.batches(tx, limit, **which, **state):
+            passed = admitted(access, tx, batch)
+            narrower = memories.find(
+                tx, memories.SCOPED, key={each.key for each in passed if each.key}, **state
+            )
+            hidden = shadowed([*passed, *admitted(access, tx, narrower)])
+            found += [memory for memory in passed if memory.id not in hidden]
             if limit and len(found) >= limit:
                 break
-    return found[:limit]
+    return Table(found[:limit])
 
 
-def upcoming(access: Access) -> list[Memory]:
-    """The memories that the gate drops only because they have not started, soonest first."""
+def upcoming(access: Access) -> Table[Memory]:
+    """The memories that are not true yet, and will be recalled here once they are. The soonest comes first."""
     with access.reading("read") as tx:
         judged = verdicts(access, tx, memories.starting_after(tx, access.now()))
         early = [memory for memory, reason in judged if reason == "not yet true"]
         view = access.gate_view(tx, early)
     found = [each for each in early if not access.parts.gate(each, replace(view, now=each.valid_from))]
-    return sorted(found, key=lambda memory: memory.valid_from)
+    return Table(sorted(found, key=lambda memory: memory.valid_from))
 
 
-def is_taken(access: Access, key: str) -> bool:
-    """It tells no more than the outcome of a save would, so it needs the same right."""
-    with access.reading("write") as tx:
-        holders = [each for each in memories.with_key_or_text(tx, key) if each.scope == access.scope]
+def is_taken(access: Access, key: Label) -> bool:
+    """Whether a memory in this scope holds the key, even one that may not be recalled."""
+    with access.reading("write") as tx:  # it tells no more than the outcome of a save would
+        holders = [each for each in memories.find(tx, key=key, status="active") if each.scope == access.scope]
         view = access.gate_view(tx, holders)
     return any(not out_of_date(each, view) for each in holders)
 
 
-def _admitted(access: Access, tx: Tx, stored: Sequence[Memory]) -> list[Memory]:
+def admitted(access: Access, tx: Tx, stored: Sequence[Memory]) -> list[Memory]:
     return [memory for memory, reason in verdicts(access, tx, stored) if not reason]

@@ -1,32 +1,30 @@
 """Saving a memory. It takes three steps:
 
 1. `judge` asks the write gate (policy.py) whether to keep the candidate.
-2. The text is embedded. That is slow, so it is done before the database is locked.
+2. `prepare` also embeds the text. That is slow, so it is done before the database is locked.
 3. `admit` loads the memories with the same key or text, asks reconcile.py for a plan, and logs each step of it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from memlab import reconcile
+from memlab._support.display import Table
 from memlab._support.text import normalise
 from memlab.embedding import Vectors, mismatch, signature
-from memlab.errors import Refused
-from memlab.events import sha256
+from memlab.errors import InvalidInput, Refused
 from memlab.gate import out_of_date
 from memlab.policy import Decision, labels_of
 from memlab.schema import Candidate, Labels, Memory
 from memlab.store import facts, lifecycle, mentions, recall
 from memlab.store.access import Access
-from memlab.store.arguments import naming_row
+from memlab.store.arguments import each_row
 from memlab.store.journal import Journal
 from memlab.store.periods import earliest, with_limits
 from memlab.store.screen import OFF_THE_RECORD, Screen
-from memlab.store.sql import log, memories, records
-from memlab.store.sql.database import set_setting, setting
-from memlab.store.sql.transaction import Tx
+from memlab.store.sql import Tx, log, memories, settings, sources
 from memlab.timeline import strength
 
 EMBEDDER = "embedder"  # the setting that names the model of the stored vectors
@@ -35,25 +33,35 @@ LOGGED = "type", "source", "confidence", "expires_at", "review_at", "derived_fro
 ERASABLE = "key", "scope", "purposes", "sources", "details", "sensitive"
 
 
-def save(access: Access, candidates: Sequence[Candidate]) -> list[Memory]:
-    """Save all of the candidates, or none."""
-    decisions, saved = [], []
-    for number, candidate in enumerate(candidates, start=1):
-        with naming_row(number, len(candidates)):
-            decisions.append(judge(access, candidate))
-    if not candidates:
-        return []
-    vectors = access.embed([candidate.content for candidate in candidates])
+class Prepared(NamedTuple):
+    candidate: Candidate
+    decision: Decision
+    vector: Vectors
+
+
+def save(access: Access, content: str, type: str = "fact", **fields: Any) -> Memory:
+    """Remember a claim; `Candidate` lists the fields. Scope and purpose default to this view's."""
+    return save_many(access, [{"content": content, "type": type} | fields])[0]
+
+
+def save_many(access: Access, items: Iterable[Mapping[str, Any]]) -> Table[Memory]:
+    """Each dict holds the arguments of one `save`. All or nothing."""
+    if isinstance(items, str | Mapping) or not isinstance(items, Iterable):
+        raise InvalidInput("save_many takes a list of dicts.")
+    if not (candidates := each_row(access.candidate, items)):
+        return Table()
+    prepared = prepare(access, *candidates)
     with access.writing("write") as journal:
-        check_embedder(access, journal, vectors)
-        screen = Screen(access, journal.tx)
-        for number, (candidate, decision, vector) in enumerate(
-            zip(candidates, decisions, vectors, strict=True), 1
-        ):
-            with naming_row(number, len(candidates)):
-                memory, outcome = admit(access, journal, screen, candidate, decision, vector)
-            saved.append(replace(access.result(journal.tx, memory, given=candidate), outcome=outcome))
-    return saved
+
+        def store(row: Prepared) -> Memory:
+            return access.result(journal.tx, admit(access, journal, row), given=row.candidate)
+
+        return Table(each_row(store, prepared))
+
+
+def prepare(access: Access, *candidates: Candidate) -> list[Prepared]:
+    decisions = each_row(lambda candidate: judge(access, candidate), candidates)
+    return list(map(Prepared, candidates, decisions, access.embed([each.content for each in candidates])))
 
 
 def judge(access: Access, candidate: Candidate) -> Decision:
@@ -72,25 +80,23 @@ def judge(access: Access, candidate: Candidate) -> Decision:
 def admit(
     access: Access,
     journal: Journal,
-    screen: Screen,
-    new: Candidate,
-    decision: Decision,
-    vector: Vectors,
+    row: Prepared,
     target: Memory | None = None,
     at_most: datetime | None = None,
-) -> tuple[Memory, str]:
-    """Store a candidate that `judge` has passed. Returns the memory as it is stored, and the outcome.
+) -> Memory:
+    """Store a candidate that `judge` has passed. Returns the memory as it is stored, with the outcome.
 
     In an update, `target` is the version to replace. `at_most` shortens the life that the policy would give.
     """
-    tx, asked = journal.tx, new.expires_at
+    tx, (new, decision, vector) = journal.tx, row
+    check_embedder(access, tx, vector)
     parents = [recall.editable(access, tx, id) for id in new.derived_from]
-    new = _inherit(with_categories(screen, new, decision), parents, journal.now)
+    new = _inherit(with_categories(journal.screen, new, decision), parents, journal.now)
     # A confirmed guess outlives its origins, so their expiry does not count as its own.
-    own_expiry = asked if new.source == "inferred" else new.expires_at
+    own_expiry = row.candidate.expires_at if new.source == "inferred" else new.expires_at
     new = with_limits(access.policy, new, decision, journal.now)
-    new = replace(new, expires_at=earliest(new.expires_at, at_most)) if at_most else new
-    _check(access, tx, screen, new)
+    new = replace(new, expires_at=earliest(new.expires_at, at_most))
+    _check(access, journal, new)
 
     existing = existing_for(access, tx, new, target)
     view = replace(access.gate_view(tx, existing), now=journal.now)
@@ -99,17 +105,21 @@ def admit(
         memory = _repeat(journal, plan.repeat, new, own_expiry)
     else:
         replaces = target or next(reversed(_ended(plan, journal.next_id())), None)
-        memory = _create(access, journal, new, vector, replaces, own_expiry)
-    memory = _carry_out(journal, plan, memory, new.content, existing, parents)
+        data = {name: getattr(new, name) for name in LOGGED}
+        data |= {"own_expires_at": own_expiry, "replaces": replaces.id if replaces else None}
+        text = {name: getattr(new, name) for name in ERASABLE}
+        text |= {"valid_from": new.valid_from} if new.valid_from else {}
+        memory = write(access, journal, new, vector, data, text)
+    memory = _carry_out(journal, plan, memory, new.content, existing) if existing else memory
+    end = earliest(memory.valid_until, *(parent.valid_until for parent in parents))
+    if end != memory.valid_until and not plan.repeat:  # what it derives from stops being true on a known date
+        memory = journal.change(memory.id, "end_set", {"valid_until": end})
 
     if new.sensitive:
-        screen.encrypted_texts.add(new.content, memory)
-        mentions.remove_unencrypted_twins(
-            access, journal, screen, memory, new.content, _ended(plan, memory.id)
-        )
+        mentions.remove_unencrypted_twins(access, journal, memory, new.content, _ended(plan, memory.id))
     if new.message_id:
-        mentions.tie(access, journal, screen, [memory], "stated", new.message_id)
-    return memory, plan.outcome
+        mentions.tie(access, journal, [memory], "stated", new.message_id)
+    return replace(memory, outcome=plan.outcome)
 
 
 def with_categories(screen: Screen, new: Candidate, decision: Decision) -> Candidate:
@@ -125,9 +135,8 @@ def _inherit(new: Candidate, parents: Sequence[Memory], now: datetime) -> Candid
         shared = tuple(each for each in purposes if each in parent.purposes or not parent.purposes)
         elsewhere = any(new.scope.get(name, value) != value for name, value in parent.scope.items())
         if elsewhere or (purposes and not shared):
-            raise Refused(
-                f"Not saved: it derives from {parent.id}, which has another scope or other purposes."
-            )
+            why = f"it derives from {parent.id}, which has another scope or other purposes"
+            raise Refused(f"Not saved: {why}.")
         if parent.valid_from > max(now, parent.created_at, new.valid_from or now):
             new = replace(new, valid_from=parent.valid_from)
         new = replace(
@@ -142,16 +151,9 @@ def _inherit(new: Candidate, parents: Sequence[Memory], now: datetime) -> Candid
 
 
 def _carry_out(
-    journal: Journal,
-    plan: reconcile.Plan,
-    memory: Memory,
-    content: str,
-    existing: list[Memory],
-    parents: list[Memory],
+    journal: Journal, plan: reconcile.Plan, memory: Memory, content: str, existing: list[Memory]
 ) -> Memory:
     """Do to the other memories what the plan says. Returns this one as it then stands."""
-    if not existing and not parents:
-        return memory
     for each in [*plan.dispute, memory] if plan.dispute else []:
         lifecycle.mark_disputed(journal, each)
     if plan.repeat:  # it may now be stronger, or last longer
@@ -161,11 +163,7 @@ def _carry_out(
         restricted = {normalise(old.content) for old in _ended(plan, memory.id) if old.restricted_by}
         if normalise(content) in restricted:  # saving it again does not lift a restriction
             journal.change(memory.id, "restricted", cause=memory.id)
-    [memory] = memories.several(journal.tx, [memory.id])
-    end = earliest(memory.valid_until, *(parent.valid_until for parent in parents))
-    if end != memory.valid_until and not plan.repeat:  # what it derives from stops being true on a known date
-        return journal.change(memory.id, "end_set", {"valid_until": end})
-    return memory
+    return memories.find(journal.tx, id=memory.id)[0]
 
 
 def _ended(plan: reconcile.Plan, id: str) -> list[Memory]:
@@ -174,31 +172,26 @@ def _ended(plan: reconcile.Plan, id: str) -> list[Memory]:
     return [span.version for span in sorted(spans, key=lambda span: (not span.overruled, span.start))]
 
 
-def _check(access: Access, tx: Tx, screen: Screen, new: Candidate) -> None:
+def _check(access: Access, journal: Journal, new: Candidate) -> None:
     """The checks of the write gate that need the database."""
-    if new.sensitive and (missing := set(new.sensitive) - log.consents(tx)):
-        raise Refused(
-            f"Not saved: it is sensitive and needs the person's consent for: {', '.join(sorted(missing))}."
-        )
-    screen.check_labels(labels_of(new))
-    if new.message_id and mentions.message(access, tx, new.message_id).content == OFF_THE_RECORD:
+    if new.sensitive and (missing := ", ".join(sorted(set(new.sensitive) - log.consents(journal.tx)))):
+        raise Refused(f"Not saved: it is sensitive and needs the person's consent for: {missing}.")
+    journal.screen.check_labels(labels_of(new))
+    if new.message_id and mentions.message(access, journal.tx, new.message_id).content == OFF_THE_RECORD:
         raise Refused("Not saved: the person asked that this message not be remembered.")
-    if new.sources and records.current_versions(tx, new.sources) != new.sources:
+    if sources.versions(journal.tx, [new]) != new.sources:
         raise Refused("Not saved: it rests on a source version that is not current. Publish that first.")
 
 
 def existing_for(access: Access, tx: Tx, new: Candidate, target: Memory | None) -> list[Memory]:
     """The memories in the candidate's scope that share its key or its text, decrypted."""
-    found = memories.with_key_or_text(tx, new.key, _fingerprints(access, tx, new))
-    if new.sensitive:  # the same text may have been saved before anyone knew that it is sensitive
-        found += memories.with_key_or_text(tx, None, _fingerprints(access, tx, replace(new, sensitive=())))
+    same_key = memories.unreplaced(tx, new.key) if new.key else []
+    same_text = memories.find(tx, fingerprint=_fingerprints(access, tx, new), status="active")
+    found, now = sorted([*same_key, *same_text], key=lambda each: each.position), access.now()
     # The usual claim follows the present version, so it is not worth loading a long history for it.
-    now = access.now()
-    is_usual = all(
-        (each.key, each.status) == (new.key, "active") and each.verified_at <= now for each in found
-    )
+    is_usual = all((m.key, m.status) == (new.key, "active") and m.verified_at <= now for m in found)
     if new.key and (new.valid_from or not is_usual):
-        found += memories.versions(tx, new.key)
+        found += memories.find(tx, key=new.key)
     by_id = {each.id: access.vault.opened(each) for each in found if each.scope == new.scope}
     view = access.gate_view(tx, by_id.values())
     for each in list(by_id.values()):
@@ -223,7 +216,7 @@ def _repeat(journal: Journal, old: Memory, new: Candidate, own_expiry: datetime 
         brought |= {"valid_from": min(old.valid_from, new.valid_from or max(journal.now, old.created_at))}
     text = {name: value for name, value in brought.items() if value != getattr(old, name)} or None
     if gain < 0 or old.status == "replaced":
-        return journal.change(old.id, "labelled", text) if text else memories.several(journal.tx, [old.id])[0]
+        return journal.change(old.id, "labelled", text) if text else memories.find(journal.tx, id=old.id)[0]
     renewed: dict[str, Any] = {
         "source": new.source,
         "confidence": max(old.confidence, new.confidence or 0),
@@ -247,48 +240,39 @@ def _repeat(journal: Journal, old: Memory, new: Candidate, own_expiry: datetime 
     return journal.change(old.id, "confirmed", text, **renewed)
 
 
-def _create(
+def write(
     access: Access,
     journal: Journal,
     new: Candidate,
     vector: Vectors,
-    replaces: Memory | None,
-    own_expiry: datetime | None,
-) -> Memory:
-    data = {name: getattr(new, name) for name in LOGGED} | {"own_expires_at": own_expiry}
-    data["replaces"] = replaces.id if replaces else None
-    text = {name: getattr(new, name) for name in ERASABLE}
-    if new.valid_from:
-        text["valid_from"] = new.valid_from
-    return write(access, journal, new, vector, data, **text)
-
-
-def write(
-    access: Access, journal: Journal, new: Candidate, vector: Vectors, data: dict[str, Any], **text: Any
+    data: dict[str, Any],
+    text: dict[str, Any],
 ) -> Memory:
     """Log a new memory, whether saved or imported. If it is sensitive, its content and vector are encrypted."""
-    tx, vault, id = journal.tx, access.vault, journal.next_id()
-    content = vault.seal_text(tx, new.content, id) if new.sensitive else new.content
-    text |= {"content": content, "fingerprint": _fingerprint(access, tx, new, normalise(new.content))}
-    numbers = vault.stored_vector(tx, vector, id, bool(new.sensitive))
-    return journal.create(data, text, numbers, access.parts.embedder.name)
+    tx, vault, id, is_sensitive = journal.tx, access.vault, journal.next_id(), bool(new.sensitive)
+    content = vault.seal_text(tx, new.content, id) if is_sensitive else new.content
+    text = text | {
+        "content": content,
+        "fingerprint": vault.fingerprint(tx, normalise(new.content), is_sensitive),
+    }
+    memory = journal.create(
+        data, text, vault.stored_vector(tx, vector, id, is_sensitive), access.parts.embedder.name
+    )
+    if is_sensitive:
+        journal.screen.encrypted_texts.add(new.content, memory)
+    return memory
 
 
-def _fingerprint(access: Access, tx: Tx, new: Candidate, text: str) -> str:
-    return access.vault.fingerprint(tx, text) if new.sensitive else sha256(tx.user_id, text)[:32]
+def _fingerprints(access: Access, tx: Tx, new: Candidate) -> set[str]:
+    """Those under which this text may be stored. It may have been saved before anyone knew that it is sensitive."""
+    plain = normalise(new.content)
+    older = " ".join(new.content.casefold().split()), f"{plain}.", f"{plain}!"  # in formats 0001 and 0002
+    kinds = {False, bool(new.sensitive)}
+    return {access.vault.fingerprint(tx, text, sensitive) for text in {plain, *older} for sensitive in kinds}
 
 
-def _fingerprints(access: Access, tx: Tx, new: Candidate) -> list[str]:
-    """Its own, and those that find it in formats 0001 and 0002, where closing punctuation counted."""
-    plain, typed = normalise(new.content), " ".join(new.content.casefold().split())
-    return [_fingerprint(access, tx, new, text) for text in {plain, typed, f"{plain}.", f"{plain}!"}]
-
-
-def check_embedder(access: Access, journal: Journal, vectors: Vectors) -> None:
+def check_embedder(access: Access, tx: Tx, vector: Vectors) -> None:
     """All the vectors of a store must come from one model. The first save records which."""
-    ours = signature(access.parts.embedder.name, vectors.shape[1])
-    if (theirs := setting(journal.tx, EMBEDDER)) is None:
-        set_setting(journal.tx, EMBEDDER, ours, overwrite=False)
-        theirs = setting(journal.tx, EMBEDDER)
-    if theirs != ours:
-        raise mismatch(access.parts.database.name, str(theirs), ours)
+    ours = signature(access.parts.embedder.name, len(vector))
+    if (theirs := settings.first_value(tx, EMBEDDER, ours)) != ours:
+        raise mismatch(access.parts.database.name, theirs, ours)

@@ -21,10 +21,9 @@ from memlab.policy import Policy, exposed_by, says
 from memlab.schema import Memory, Message
 from memlab.sensitive import Finding, find_answers, mask
 from memlab.sensitive.in_json import mask_json, mask_json_text
-from memlab.store.access import Access
 from memlab.store.quotes import Quotes
-from memlab.store.sql import log, memories, messages
-from memlab.store.sql.transaction import Tx
+from memlab.store.sql import Tx, log, memories, messages
+from memlab.store.vault import Vault
 
 OFF_THE_RECORD = "[off the record]"  # stored in place of a message that the person asked not to have kept
 LOOK_BACK = 4  # how many messages are searched for the question that a person answers
@@ -33,12 +32,12 @@ LOOK_BACK = 4  # how many messages are searched for the question that a person a
 class Screen:
     """A screen lasts for one transaction."""
 
-    def __init__(self, access: Access, tx: Tx) -> None:
-        self._access, self._tx, self._policy = access, tx, access.policy
+    def __init__(self, policy: Policy, vault: Vault, tx: Tx) -> None:
+        self._policy, self._vault, self._tx = policy, vault, tx
 
     @cached_property
     def encrypted_texts(self) -> Quotes:
-        quotes, vault = Quotes(), self._access.vault
+        quotes, vault = Quotes(), self._vault
         for memory in memories.encrypted(self._tx) if vault.has_key else ():
             quotes.add(vault.opened(memory).content, memory)
         return quotes
@@ -58,9 +57,8 @@ class Screen:
     def check_labels(self, labels: Iterable[str]) -> None:
         for label in labels:
             if found := self.repeated(label) | {each.category for each in exposed_by(label, self._policy)}:
-                raise Refused(
-                    f"Not saved: an id or a label is sensitive ({min(found)}), and is stored unencrypted."
-                )
+                why = f"an id or a label is sensitive ({min(found)}), and is stored unencrypted"
+                raise Refused(f"Not saved: {why}.")
 
     def check_place(self, id: str, scope: Mapping[str, str], purpose: str | None) -> None:
         """A message or a task is stored with its id, and with the scope and purpose that it was written for."""
@@ -69,31 +67,27 @@ class Screen:
 
     def message(self, message: Message, categories: Collection[str] = ()) -> Message:
         """The message as it may be stored. `categories` are those of the memories that it draws on."""
-        text, vault = message.content, self._access.vault
-        if message.role == "user" and says(self._policy.off_the_record, text):
+        policy, vault = self._policy, self._vault
+        if message.role == "user" and says(policy.off_the_record, message.content):
             return replace(message, content=OFF_THE_RECORD)
-        text = mask_json_text(text, _secrets_for(self._policy))
+        text = mask_json_text(message.content, _secrets_for(policy))
         answers = find_answers(self._asked_before(message), text) if message.role == "user" else []
-        answers = [
-            each for each in answers if each.category in (*self._policy.refuse, *self._policy.need_consent)
-        ]
-        findings = [*self._policy.findings(text), *answers]
+        watched = (*policy.refuse, *policy.need_consent)
+        findings = [*policy.findings(text), *(each for each in answers if each.category in watched)]
         throughout = {*categories, *self.repeated(text)}  # these could be in any part of the text
         found = throughout | {each.category for each in findings}
-        consented = log.consents(self._tx) - set(self._policy.refuse) if found and vault.has_key else set()
+        consented = log.consents(self._tx) - set(policy.refuse) if found and vault.has_key else set()
         if throughout - consented:
             return replace(message, content=f"[{min(throughout - consented)}]", sensitive=())
         kept = tuple(sorted(found & consented))
         text = mask(text, [each for each in findings if each.category not in kept])
-        return replace(
-            message, content=vault.seal_text(self._tx, text, message.id) if kept else text, sensitive=kept
-        )
+        stored = vault.seal_text(self._tx, text, message.id) if kept else text
+        return replace(message, content=stored, sensitive=kept)
 
     def _asked_before(self, message: Message) -> str:
-        said = messages.numbered(
-            self._tx, message.conversation_id, message.number - LOOK_BACK, message.number - 1
-        )
-        return last_asked([self._access.vault.opened_message(each) for each in said])
+        first, last = message.number - LOOK_BACK, message.number - 1
+        said = messages.numbered(self._tx, message.conversation_id, first, last)
+        return last_asked([self._vault.opened_message(each) for each in said])
 
 
 def last_asked(said: Sequence[Message]) -> str:

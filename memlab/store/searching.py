@@ -6,21 +6,24 @@ The gate comes before the ranking, so a memory that it drops never uses up one o
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import date
 from itertools import chain, zip_longest
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from memlab import ranking
 from memlab._support import inputs
+from memlab._support.display import Table
+from memlab._support.inputs import Count, Names
 from memlab.embedding import Vectors, signature
+from memlab.errors import InvalidInput
 from memlab.gate import View, read_gate, shadowed
 from memlab.index import Index, Mask, Matches
 from memlab.ranking import Dropped, Hit, Hits, Query
 from memlab.schema import Memory
+from memlab.store import sql
 from memlab.store.access import Access, marked
-from memlab.store.sql import memories
 from memlab.store.summaries import SENTENCE_END
 
 EXAMPLES = 3  # ids shown for each reason to drop
@@ -28,37 +31,55 @@ LONG_QUERY, SHORT_PART = 40, 15  # words
 RESERVES = 30  # further hits to choose from when the best ones repeat each other
 
 
-class Filter(NamedTuple):
-    types: Sequence[str] = ()
-    exclude: Sequence[str] = ()
-    since: datetime | None = None
-    until: datetime | None = None
+def search(
+    access: Access,
+    query: str,
+    k: Count = 5,
+    *,
+    types: Names = (),
+    exclude: Names = (),
+    since: date | None = None,
+    until: date | None = None,
+    vector: Vectors | None = None,
+) -> Hits:
+    """The `k` best hits, among the memories of these `types` and not of those to `exclude`.
 
-
-def search(access: Access, query: str, vectors: Vectors, k: int, only: Filter) -> Hits:
-    """`vectors` are those that `embed_query` gives for the query."""
+    `since` and `until` keep those that became true from the first instant up to, but not at, the second.
+    To search more than once for one query, pass `embed_query(query)` as `vector`.
+    """
+    first, last = (
+        inputs.moment("since", since, access.timezone),
+        inputs.moment("until", until, access.timezone),
+    )
+    if first and last and first > last:
+        raise InvalidInput("since is later than until.")
+    types, exclude = access.known(types), access.known(exclude)
     access.require("read")
+    vectors = embed_query(access, query) if vector is None else vector
     model = signature(access.parts.embedder.name, vectors.shape[1])
     with access.parts.indexes.current(access.user_id, model, vectors.shape[1]) as index:
-        if not index.memories:
-            return Hits()
-        allowed = index.of_types(only.types, only.exclude)
-        if only.since or only.until:
-            allowed &= index.between(only.since, only.until)
-        view = _view(access, index)
-        dropped: dict[str, Any] = _apply_gate(access, index, view, allowed)
+        allowed = index.of_types(types, exclude) & index.between(first, last)
+        return _search(access, index, allowed, dict(zip(query_parts(query), vectors, strict=True)), k)
 
-        relevant, ranked = np.zeros_like(allowed), []
-        for part, vector in zip(query_parts(query), vectors, strict=True):
-            matches = index.matches(part, vector, allowed)
-            relevant |= matches.rows
-            ranked.append(_best(access, index, Query(part, k, view.now), matches))
-        hits = ranked[0] if len(ranked) == 1 else _in_turns(ranked, k)
 
-        dropped["irrelevant"] = (allowed & ~relevant).nonzero()[0]
-        relevant[[index.row_of[hit.memory.id] for hit in hits]] = False
-        dropped["ranked lower"] = relevant.nonzero()[0]
-        return Hits([_marked(hit, view) for hit in hits], _report(index, dropped))
+def _search(access: Access, index: Index, allowed: Mask, parts: dict[str, Vectors], k: int) -> Hits:
+    if not index.memories:
+        return Hits()
+    with access.reading(None) as tx:  # sources change outside the user's log, so the index cannot know
+        view = access.gate_view(tx, index.with_sources.values())
+    dropped: dict[str, Any] = _apply_gate(access, index, view, allowed)
+
+    relevant, ranked = np.zeros_like(allowed), []
+    for part, vector in parts.items():
+        matches = index.matches(part, vector, allowed)
+        relevant |= matches.rows
+        ranked.append(_best(access, index, Query(part, k, view.now), matches))
+    hits = ranked[0] if len(ranked) == 1 else _in_turns(ranked, k)
+
+    dropped["irrelevant"] = (allowed & ~relevant).nonzero()[0]
+    relevant[[index.row_of[hit.memory.id] for hit in hits]] = False
+    dropped["ranked lower"] = relevant.nonzero()[0]
+    return Hits([replace(hit, memory=marked(hit.memory, view.now)) for hit in hits], _report(index, dropped))
 
 
 def embed_query(access: Access, query: str) -> Vectors:
@@ -66,20 +87,16 @@ def embed_query(access: Access, query: str) -> Vectors:
     return access.embed(query_parts(inputs.text("The query", query, inputs.MAX_MESSAGE)))
 
 
-def distinct(access: Access, found: Sequence[Memory]) -> list[Memory]:
-    """It compares the stored vectors, so nothing is embedded."""
+def distinct(access: Access, memories: Sequence[Memory]) -> Table[Memory]:
+    """These memories, without each one that is close in meaning to an earlier one."""
     with access.reading("read") as tx:
-        stored = memories.with_vectors(tx, [memory.id for memory in found])
+        stored = sql.memories.with_vectors(tx, id=[memory.id for memory in memories])
     vectors = {
-        memory.id: np.frombuffer(
-            access.vault.unseal(vector, memory.id) if memory.sensitive else vector, "<f4"
-        )
-        for memory, vector, _ in stored
-        if vector and access.reaches(memory)
+        m.id: access.vault.vector(m, vector) for m, vector, _ in stored if vector and access.reaches(m)
     }
-    found = [memory for memory in found if memory.id in vectors]  # another writer may have erased one
+    found = [memory for memory in memories if memory.id in vectors]  # another writer may have erased one
     matrix = np.array([vectors[memory.id] for memory in found])
-    return [each for n, each in enumerate(found) if not (matrix[:n] @ matrix[n] >= ranking.ALIKE).any()]
+    return Table(each for n, each in enumerate(found) if not (matrix[:n] @ matrix[n] >= ranking.ALIKE).any())
 
 
 def query_parts(query: str) -> list[str]:
@@ -114,19 +131,6 @@ def _in_turns(ranked: list[list[Hit]], k: int) -> list[Hit]:
     return sorted(list(chosen.values())[:k], key=lambda hit: -hit.score)
 
 
-def _view(access: Access, index: Index) -> View:
-    """Sources change outside the user's log, so their versions are read afresh whenever a memory names one."""
-    if not index.with_sources:
-        return View(access.user_id, access.now(), access.scope, access.purpose, timezone=access.timezone)
-    with access.reading(None) as tx:
-        return access.gate_view(tx, index.with_sources.values())
-
-
-def _marked(hit: Hit, view: View) -> Hit:
-    memory = marked(hit.memory, view.now)
-    return hit if memory is hit.memory else replace(hit, memory=memory)
-
-
 def _report(index: Index, dropped: dict[str, Any]) -> Dropped:
     report = Dropped()
     for reason, rows in dropped.items():
@@ -139,22 +143,11 @@ def _report(index: Index, dropped: dict[str, Any]) -> Dropped:
 def _apply_gate(access: Access, index: Index, view: View, allowed: Mask) -> dict[str, list[int]]:
     """Clear `allowed` for the rows that may not be recalled, and return those rows by reason."""
     gate = access.parts.gate
-    rows = sorted(index.conditional) if gate is read_gate else sorted(index.memories)
-    if not rows:
-        return {}
-    reasons, scoped_keys, wanted = {}, set(), allowed.tobytes()
-    for row in rows:
-        memory = index.memories[row]
-        # A scoped memory may shadow another, even if it is filtered out.
-        if not wanted[row] and not memory.scope:
-            continue
-        if reason := gate(memory, view):
-            reasons[row] = reason
-        elif memory.scope and memory.key:
-            scoped_keys.add(memory.key)
-    same_key = [
-        index.memories[row] for key in scoped_keys for row in index.rows_by_key[key] if row not in reasons
-    ]
+    rows = sorted(index.conditional if gate is read_gate else index.memories)
+    reasons = {row: reason for row in rows if (reason := gate(index.memories[row], view))}
+    # A scoped memory may shadow another, even if it is filtered out.
+    keys = {m.key for row in rows if row not in reasons and (m := index.memories[row]).scope and m.key}
+    same_key = [index.memories[row] for key in keys for row in index.rows_by_key[key] if row not in reasons]
     reasons |= dict.fromkeys(sorted(index.row_of[id] for id in shadowed(same_key)), "shadowed")
     dropped = defaultdict(list)
     for row, reason in reasons.items():

@@ -3,32 +3,29 @@
 A memory records the versions that it rests on, and the read gate drops it once one of them is not current.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
-from memlab._support import inputs
 from memlab._support.display import Table
+from memlab._support.inputs import Label, check, checked
 from memlab.errors import NotFound, Refused
 from memlab.policy import exposed_by
 from memlab.store.access import Parts
-from memlab.store.arguments import as_labels
-from memlab.store.sql import records
+from memlab.store.arguments import Pairs, Value
+from memlab.store.sql import sources
 
 
 class Sources:
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
 
-    def publish(
-        self, source: str, version: str | int, details: Mapping[str, Any] | None = None
-    ) -> dict[str, str]:
+    @checked
+    def publish(self, source: Label, version: str | int, details: Pairs | None = None) -> dict[str, str]:
         """Make this version the current one. Returns what to pass to `save` as `sources=`."""
-        [(name, clean)] = as_labels("the source", {source: version}).items()
-        policy = self._parts.policy
-        if any(each.category in policy.refuse for each in exposed_by(f"{name}: {clean}", policy)):
+        policy, clean = self._parts.policy, check(Value, "version", version)
+        if any(each.category in policy.refuse for each in exposed_by(f"{source}: {clean}", policy)):
             raise Refused("Not published: the source's name or version holds a secret.")
-        self._record(name, clean, policy.mask_json(as_labels("details", details)))
-        return {name: clean}
+        self._record(source, clean, policy.mask_json(details or {}))
+        return {source: clean}
 
     def withdraw(self, source: str) -> None:
         if not self.history(source):
@@ -39,19 +36,15 @@ class Sources:
         """None if it was withdrawn or never published."""
         return next((row["version"] for row in reversed(self.history(source))), None)
 
-    def history(self, source: str) -> Table[dict[str, Any]]:
+    @checked
+    def history(self, source: Label) -> Table[dict[str, Any]]:
         with self._parts.database.read() as tx:
-            rows = records.source_history(tx, [inputs.label("The source", source)])
+            rows = sources.find(tx, source_id=source)
         return Table({"source": source, "version": r.version, "details": r.details, "at": r.at} for r in rows)
 
     def _record(self, source: str, version: str | None, details: dict[str, str]) -> None:
         with self._parts.database.write() as tx:
-            history = records.source_history(tx, [source])
+            history = sources.find(tx, source_id=source)
             if not history or history[-1].version != version:
-                row = {
-                    "source_id": source,
-                    "number": len(history) + 1,
-                    "version": version,
-                    "details": details,
-                }
-                records.add_source_version(tx, **row, at=self._parts.now())
+                row = {"source_id": source, "version": version, "details": details, "at": self._parts.now()}
+                tx.insert(sources.table, [row | {"number": len(history) + 1}])

@@ -14,8 +14,8 @@ from pydantic import BaseModel, ValidationError
 from memlab.errors import ReadOnly, StorageError
 from memlab.gate import Gate, read_gate
 from memlab.policy import Policy
-from memlab.store.sql import log
-from memlab.store.sql.database import POLICY, Database, set_setting, setting
+from memlab.store.sql import log, settings
+from memlab.store.sql.database import POLICY, Database
 
 
 class PolicyUnknown(StorageError):
@@ -39,7 +39,7 @@ class Follow:
 
     def policy(self, database: Database) -> Policy:
         with database.read() as tx:
-            stored = setting(tx, POLICY)
+            stored = settings.value(tx, POLICY)
         record = _parsed(stored)
         if stored and not record:
             raise StorageError(
@@ -57,9 +57,8 @@ class Follow:
             "If the default policy is right, add --accept-defaults."
         )
         if record is None:
-            return (
-                f"does not record its policy, and the default one might erase, mask or expose data. {advice}"
-            )
+            why = "does not record its policy, and the default one might erase, mask or expose data"
+            return f"{why}. {advice}"
         if record.own_methods or record.own_gate:
             return (
                 f"has {'a read gate' if record.own_gate else 'a subclass of Policy'} with the application's own "
@@ -67,21 +66,20 @@ class Follow:
                 "memlab's own code, add --accept-defaults."
             )
         if self.purges and record.assumed and _holds_imports(database):
-            return (
-                f"has no policy of its own, and holds imports that their store may have kept longer. {advice}"
-            )
+            why = "has no policy of its own, and holds imports that their store may have kept longer"
+            return f"{why}. {advice}"
         return None
 
 
 def remember(database: Database, given: Policy | Follow | None, gate: Gate | None) -> None:
     """Record what the caller chose. A store that is opened without a policy or a gate keeps the recorded one."""
     with database.read() as tx:
-        stored = setting(tx, POLICY)
+        stored = settings.value(tx, POLICY)
     if _updated(stored, database.is_new, given, gate) != stored:
         with suppress(ReadOnly), database.write() as tx:
             # Another program may have recorded its policy since the read.
-            if updated := _updated(setting(tx, POLICY), database.is_new, given, gate):
-                set_setting(tx, POLICY, updated)
+            if updated := _updated(settings.value(tx, POLICY), database.is_new, given, gate):
+                settings.put(tx, POLICY, updated)
 
 
 def _updated(
@@ -89,11 +87,8 @@ def _updated(
 ) -> str | None:
     record = _parsed(stored)
     if isinstance(given, Policy):
-        record = Record(
-            policy=_as_data(given),
-            own_methods=_has_own_methods(given),
-            own_gate=bool(record and record.own_gate),
-        )
+        own_gate = bool(record and record.own_gate)
+        record = Record(policy=_as_data(given), own_methods=_has_own_methods(given), own_gate=own_gate)
     elif is_new and stored is None:
         record = Record(assumed=isinstance(given, Follow))
     elif record is None or gate is None:
@@ -119,15 +114,14 @@ def _as_data(policy: Policy) -> Policy:
 
 def _has_own_methods(policy: Policy) -> bool:
     """A subclass that only changes the defaults of fields is data like any other policy."""
-    methods = {name for name in vars(Policy) if not name.startswith("_")} - {
-        each.name for each in fields(Policy)
-    }
-    return any(getattr(type(policy), name) is not getattr(Policy, name) for name in methods - {"allow_all"})
+    data = {"allow_all", *(each.name for each in fields(Policy))}
+    methods = (name for name in vars(Policy) if not name.startswith("_") and name not in data)
+    return any(getattr(type(policy), name) is not getattr(Policy, name) for name in methods)
 
 
 def _holds_imports(database: Database) -> bool:
     for user in database.users():
         with database.read(user) as tx:
-            if log.events(tx, kinds=["imported"], limit=1):
+            if log.events(tx, limit=1, kind="imported"):
                 return True
     return False

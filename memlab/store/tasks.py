@@ -7,10 +7,10 @@ from datetime import datetime
 from typing import Any
 
 from memlab._support import inputs
+from memlab._support.inputs import Ids, Label, checked
 from memlab.errors import InvalidInput, Refused
 from memlab.store.access import Access, not_found
-from memlab.store.screen import Screen
-from memlab.store.sql import links, memories, records
+from memlab.store.sql import links, memories, tasks
 
 MAX_DEPTH = 200
 
@@ -27,45 +27,43 @@ class Tasks:
     def __init__(self, access: Access) -> None:
         self._access = access
 
-    def get(self, id: str) -> Task | None:
+    @checked
+    def get(self, id: Label) -> Task | None:
         with self._access.reading("read") as tx:
-            return next(iter(self._live(records.tasks(tx, inputs.label("The task id", id)))), None)
+            return next(iter(self._live(tasks.find(tx, id=id))), None)
 
-    def save(
-        self, id: str, state: Mapping[str, Any], *, uses: Iterable[str] = (), expect: int | None = None
-    ) -> Task:
+    @checked
+    def save(self, id: Label, state: Mapping[str, Any], *, uses: Ids = (), expect: int | None = None) -> Task:
         """Erasing a memory that the task `uses` removes the task.
 
         With `expect`, the save is refused unless the stored task still has that version (0 for no task). So if two
         writers read the same version, only the first one succeeds.
         """
-        access, id, uses = self._access, inputs.label("The task id", id), inputs.ids("uses", uses)
-        state = as_json(state)
+        access, state = self._access, as_json(state)
         with access.writing("write") as journal:
-            screen = Screen(access, journal.tx)
-            screen.check_place(id, access.scope, access.purpose)
-            stored = records.tasks(journal.tx, id)
-            if stored and not access.reaches_record(stored[0]):
+            journal.screen.check_place(id, access.scope, access.purpose)
+            stored = tasks.find(journal.tx, id=id)
+            if stored and not access.reaches(stored[0]):
                 raise Refused("That task id is in use in another scope or for another purpose.")
             version = next((task.version for task in self._live(stored)), 0)
             if expect not in (None, version):
                 raise Refused("The task changed since it was read. Read it again.")
-            if len(memories.several(journal.tx, uses)) < len(uses):
+            if len(memories.find(journal.tx, id=uses)) < len(uses):
                 raise not_found()
-            task = Task(id, screen.masked(state), version + 1, journal.now)
-            records.put_task(journal.tx, **vars(task), scope=access.scope, purpose=access.purpose)
+            task = Task(id, journal.screen.masked(state), version + 1, journal.now)
+            tasks.put(journal.tx, **vars(task), scope=access.scope, purpose=access.purpose)
             links.add(journal.tx, [(memory_id, "task", id) for memory_id in uses])
         return task
 
-    def remove(self, id: str) -> None:
+    @checked
+    def remove(self, id: Label) -> None:
         with self._access.writing("write") as journal:
-            stored = records.tasks(journal.tx, inputs.label("The task id", id))
-            reached = [task.id for task in stored if self._access.reaches_record(task)]
-            records.remove_tasks(journal.tx, reached)
+            if self._access.reached(tasks.find(journal.tx, id=id)):
+                tasks.remove_with_links(journal.tx, {id})
 
     def list(self) -> list[Task]:
         with self._access.reading("read") as tx:
-            return [*self._live(records.tasks(tx))]
+            return [*self._live(tasks.find(tx))]
 
     def seal(self, text: str) -> Sequence[int]:
         """The text encrypted, for sensitive words that a task must hold. No screen takes its numbers for a secret."""
@@ -78,7 +76,7 @@ class Tasks:
 
     def _live(self, rows: Iterable[Any]) -> Iterable[Task]:
         for row in rows:
-            if self._access.reaches_record(row) and not is_stale(self._access, row.updated_at):
+            if self._access.reaches(row) and not is_stale(self._access, row.updated_at):
                 yield Task(row.id, row.state, row.version, row.updated_at)
 
 
@@ -91,9 +89,8 @@ def as_json(state: Mapping[str, Any]) -> Any:
     try:
         text = json.dumps(dict(state), ensure_ascii=False, allow_nan=False)
     except (TypeError, ValueError, RecursionError):
-        raise InvalidInput(
-            f"A task's state must be a dict of JSON values, nested at most {MAX_DEPTH} deep."
-        ) from None
+        shape = f"a dict of JSON values, nested at most {MAX_DEPTH} deep"
+        raise InvalidInput(f"A task's state must be {shape}.") from None
     level = [value := json.loads(inputs.text("A task's state", text, inputs.MAX_MESSAGE))]
     for _ in range(MAX_DEPTH):
         parts = (each.values() if isinstance(each, dict) else each for each in level)

@@ -56,9 +56,8 @@ def _words(access: Access, turns: list[Turn], texts: list[str]) -> Words:
 
 def _vectors(access: Access, texts: list[str], rows: list[int]) -> Vectors:
     keys = [sha256(text) for text in texts]
-    with access.parts.indexes.turn_vectors(access.user_id) as known:
-        for gone in known.keys() - keys:
-            del known[gone]
+    with access.parts.indexes.entry(access.user_id) as cached:
+        known = cached.turns = {key: cached.turns[key] for key in cached.turns.keys() & keys}
         if new := {keys[row]: texts[row] for row in rows if keys[row] not in known}:
             known |= zip(new, access.embed([*new.values()]), strict=True)
         return np.array([known[keys[row]] for row in rows])

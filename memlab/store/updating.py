@@ -10,37 +10,27 @@ from memlab.errors import NotFound
 from memlab.schema import Candidate, Memory
 from memlab.store import periods, recall, saving
 from memlab.store.access import Access
-from memlab.store.arguments import as_candidate
-from memlab.store.screen import Screen
-from memlab.store.sql.transaction import Tx
+from memlab.store.arguments import OPTIONAL, as_candidate
+from memlab.store.sql import Tx
 
 WHO_SAID_IT = ("source", "message_id")
-FIELDS = (
-    "confidence",
-    "expires_at",
-    "review_at",
-    "derived_from",
-    "sources",
-    "details",
-    "valid_from",
-    "sensitive",
-)
+# An update may change any other field, except those that say what the memory is about.
+FIELDS = tuple(name for name in OPTIONAL if name not in (*WHO_SAID_IT, "key", "scope", "purposes"))
 
 
-def update(access: Access, id: str, content: str, changes: dict[str, Any]) -> Memory:
-    for name in changes:
+def update(access: Access, id: str, content: str, **fields: Any) -> Memory:
+    """Replace a memory with a new version."""
+    for name in fields:
         inputs.choice("field", name, (*WHO_SAID_IT, *FIELDS))
     with access.reading("write") as tx:
-        old = recall.editable(access, tx, id)
-        new, at_most = _new_version(access, tx, old, content, changes)
-    decision, vectors = saving.judge(access, new), access.embed([new.content])
+        new, at_most = _new_version(access, tx, recall.editable(access, tx, id), content, fields)
+    [prepared] = saving.prepare(access, new)
     with access.writing("write") as journal:
-        saving.check_embedder(access, journal, vectors)
         old = recall.editable(access, journal.tx, id)  # another writer may have come first
-        target = old if _corrects(new, old, changes) else None
-        screen = Screen(access, journal.tx)
-        memory, outcome = saving.admit(access, journal, screen, new, decision, vectors[0], target, at_most)
-        return replace(access.result(journal.tx, memory, given=Candidate(content)), outcome=outcome)
+        memory = saving.admit(
+            access, journal, prepared, old if _corrects(new, old, fields) else None, at_most
+        )
+        return access.result(journal.tx, memory, given=Candidate(content))
 
 
 def _new_version(
@@ -53,7 +43,7 @@ def _new_version(
     only_fields = content == old.content and any(name in changes for name in FIELDS)
     kept: dict[str, Any] = {"content": content, "type": old.type, "key": old.key, "details": old.details}
     kept |= {"source": old.source} if only_fields else {}
-    new = as_candidate(kept | changes, old.scope, old.purposes, (old.type,), access.timezone)
+    new = as_candidate(kept | changes, [old.type], access.timezone, scope=old.scope, purposes=old.purposes)
 
     same_source, same_words = new.source == old.source, normalise(content) == normalise(old.content)
     now, at_most = access.now(), None
@@ -63,9 +53,8 @@ def _new_version(
     if same_source and (only_fields or not old.sensitive):  # new sensitive words get a new period
         kept["expires_at"] = periods.own_expiry(tx, old, access.policy)
         # The policy's period counts from a future start, so it moves with that start.
-        moves = (
-            new.valid_from not in (None, old.valid_from) and max(old.valid_from, new.valid_from or now) > now
-        )
+        start = new.valid_from or old.valid_from
+        moves = start != old.valid_from and max(start, old.valid_from) > now
         at_most = None if "expires_at" in changes or (moves and not old.sensitive) else old.expires_at
         kept |= {"review_at": None} if moves else {}
     if same_source or same_words:  # new words from another source no longer rest on the old grounds

@@ -5,15 +5,14 @@ from collections import Counter
 from memlab.embedding import embed, signature
 from memlab.errors import Locked
 from memlab.gate import out_of_date
-from memlab.schema import Memory, Message
+from memlab.schema import Memory
 from memlab.store import erasure, facts, usage
 from memlab.store.access import Access, Parts
-from memlab.store.copies import under_hold
+from memlab.store.copies import Ids
 from memlab.store.journal import Journal
 from memlab.store.messages_shown import is_retained
 from memlab.store.saving import EMBEDDER
-from memlab.store.sql import links, memories, messages, records
-from memlab.store.sql.database import set_setting
+from memlab.store.sql import Tx, links, memories, messages, settings, sources, tasks, uses
 from memlab.store.tasks import is_stale
 
 
@@ -23,36 +22,35 @@ def sweep(access: Access) -> Counter[str]:
     with access.writing(None) as journal:
         tx, now = journal.tx, journal.now
         done = _log_lapses(access, journal)
+        old = [message.id for message in messages.find(tx) if not is_retained(access, message)]
+        quoting = memories.find(tx, id=links.origins(tx, old, "summarised"), source="inferred")
+        due = {summary.id for summary in quoting}  # unless someone has confirmed it
         if policy.purge_after is not None:
-            until = now - policy.purge_after
-            due = [m.id for m in memories.everything(tx) if m.expires_at and m.expires_at <= until]
-            done["purged"] = len(erasure.erase(access, journal, due, "purged").erased)
-        old = [message for message in messages.dated(tx) if not is_retained(access, message)]
-        quoting = memories.several(tx, links.summaries_of(tx, [message.id for message in old]))
-        unconfirmed = [summary.id for summary in quoting if summary.source == "inferred"]
-        done["purged"] += len(erasure.erase(access, journal, unconfirmed, "purged").erased)
-        done["messages"] = _drop_old_messages(journal, old)
-        stale = [task.id for task in records.tasks(tx) if is_stale(access, task.updated_at)]
-        done["tasks"] = records.remove_tasks(tx, stale)
+            due |= {
+                m.id for m in memories.find(tx) if m.expires_at and m.expires_at <= now - policy.purge_after
+            }
+        done["purged"] = len(erasure.erase(access, journal, Ids(due), "purged").erased)
+        done["messages"] = _drop_old_messages(journal.tx, old)
+        stale = {task.id for task in tasks.find(tx) if is_stale(access, task.updated_at)}
+        done["tasks"] = tasks.remove_with_links(tx, stale)
         if policy.usage_retention is not None:
-            done["usage"] = records.remove_usage(tx, now - policy.usage_retention)
+            done["usage"] = uses.remove_until(tx, now - policy.usage_retention)
         journal.left_bytes |= bool(done["messages"] or done["tasks"])
     return done
 
 
 def _log_lapses(access: Access, journal: Journal) -> Counter[str]:
-    active = memories.active(journal.tx)
+    active = memories.find(journal.tx, status="active")
     view = access.gate_view(journal.tx, active)
     used = {id for row in usage.retained(access, journal.tx) for id in row.get("used", ())}
-    invalidated = _invalidate_outdated(
-        journal, [m for m in active if out_of_date(m, view) == "source changed"]
-    )
-    active = memories.active(journal.tx) if invalidated else active
+    outdated = [memory for memory in active if out_of_date(memory, view) == "source changed"]
+    invalidated = _invalidate_outdated(journal, outdated)
+    active = memories.find(journal.tx, status="active") if invalidated else active
     expired = [memory for memory in active if out_of_date(memory, view) == "expired"]
     for memory in expired:
         journal.change(memory.id, "expired", used=memory.id in used)
     overtaken = [memory.id for memory in active if out_of_date(memory, view) == "replaced"]
-    for link in links.out_of(journal.tx, overtaken, ["replaced"]):
+    for link in links.find(journal.tx, memory_id=overtaken, kind="replaced"):
         old = memories.get(journal.tx, link.memory_id)  # the day has come on which a later version takes over
         if old and old.status == "active":
             facts.supersede(journal, old, link.target, journal.now)
@@ -62,10 +60,10 @@ def _log_lapses(access: Access, journal: Journal) -> Counter[str]:
 def _invalidate_outdated(journal: Journal, outdated: list[Memory]) -> list[Memory]:
     invalidated = []
     for memory in outdated:
-        published = records.source_history(journal.tx, memory.sources)
+        published = sources.find(journal.tx, source_id=memory.sources)
         if not memory.sources.items() <= {(row.source_id, row.version) for row in published}:
             continue  # it was imported, and waits for its source to be published here
-        at_start = {row.source_id: row.version for row in published if row.at <= memory.valid_from}
+        at_start = sources.versions(journal.tx, [memory], memory.valid_from)
         was_a_plan = memory.created_at < memory.valid_from <= journal.now
         if was_a_plan and not memory.sources.within(at_start):  # it was called off before its day
             before = facts.versions(journal.tx, memory)
@@ -75,42 +73,38 @@ def _invalidate_outdated(journal: Journal, outdated: list[Memory]) -> list[Memor
     return invalidated
 
 
-def _drop_old_messages(journal: Journal, due: list[Message]) -> int:
+def _drop_old_messages(tx: Tx, due: list[str]) -> int:
     """Remove the messages that are past their retention, unless a legal hold keeps them.
 
     A conversation's last message stays, blank, so that its numbering can go on.
     """
-    tx = journal.tx
-    spared = {link.target for link in under_hold(tx, [message.id for message in due])}
-    old = [message for message in due if message.id not in spared]
+    ids = set(due) - {link.target for link in erasure.under_hold(tx, due)}
+    old, blanked = messages.find(tx, id=ids), messages.blank(tx, ids)
     last = {id: messages.last_number(tx, id) for id in {message.conversation_id for message in old}}
-    messages.remove(tx, [message.id for message in old if message.number < last[message.conversation_id]])
-    messages.blank(tx, [message.id for message in old if message.content])
-    ids = {message.id for message in old}
-    quoted = {link.target for link in links.to(tx, ids, ["summarised"])}  # erasure still needs these links
-    links.remove_to(tx, ids - quoted, links.TO_MESSAGES)
-    return sum(bool(message.content) for message in old)
+    messages.remove(tx, id=[message.id for message in old if message.number < last[message.conversation_id]])
+    quoted = {
+        link.target for link in links.find(tx, target=ids, kind="summarised")
+    }  # erasure needs these links
+    links.remove(tx, target=ids - quoted, kind=links.TO_MESSAGES)
+    return blanked
 
 
 def reindex(parts: Parts) -> None:
     """Embed every memory again with the store's embedder. If it is interrupted, run it again."""
     users = parts.database.users()
-    if not parts.vault.has_key and any(_has_sensitive(parts, user) for user in users):
-        raise Locked("Reindexing must read the encrypted memories. Open the store with key=.")
+    for user in [] if parts.vault.has_key else users:
+        with parts.database.read(user) as tx:
+            if memories.encrypted(tx):
+                raise Locked("Reindexing must read the encrypted memories. Open the store with key=.")
     ours = signature(parts.embedder.name, embed(parts.embedder, ["memlab"]).shape[1])
     for user in users:
         with parts.database.write(user) as tx:
-            found = [parts.vault.opened(memory) for memory in memories.everything(tx)]
+            found = [parts.vault.opened(memory) for memory in memories.find(tx)]
             vectors = [*embed(parts.embedder, [memory.content for memory in found])] if found else []
-            memories.drop_vectors(tx)
+            memories.remove_vectors(tx)
             for memory, vector in zip(found, vectors, strict=True):
                 numbers = parts.vault.stored_vector(tx, vector, memory.id, bool(memory.sensitive))
                 memories.add_vector(tx, memory.id, numbers, parts.embedder.name, parts.now())
     with parts.database.write() as tx:
-        set_setting(tx, EMBEDDER, ours)
+        settings.put(tx, EMBEDDER, ours)
     parts.indexes.drop()
-
-
-def _has_sensitive(parts: Parts, user: str) -> bool:
-    with parts.database.read(user) as tx:
-        return bool(memories.encrypted(tx))

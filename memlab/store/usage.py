@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from memlab._support import inputs
@@ -14,19 +15,19 @@ from memlab.schema import jsonable
 from memlab.store import recall
 from memlab.store.access import Access
 from memlab.store.screen import Screen
-from memlab.store.sql import records
-from memlab.store.sql.transaction import Tx
+from memlab.store.sql import Tx, uses
+
+SHAPES = {"used": list[str], "dropped": dict[str, int]}  # what sweeps and metrics expect of every row
 
 
-def check_fields(kind: str, data: dict[str, Any]) -> None:
-    """Sweeps, exports and metrics read every row, so a caller's row must have the shape that they expect."""
+def record_use(access: Access, kind: inputs.Label, **data: Any) -> None:
+    """Add to the usage record what a model was given, as `retrieved=ids, used=ids, dropped=counts`."""
+    access.require(min(access.agent.rights, default="read"))  # any right will do
     if kind == "action" or data.keys() & {"at", "actor"}:
         raise InvalidInput('The store itself fills in at and actor, and records the kind "action".')
-    used, dropped = data.get("used", ()), data.get("dropped", {})
-    if not isinstance(used, list | tuple) or not all(isinstance(id, str) for id in used):
-        raise InvalidInput("used must be a list of ids.")
-    if not isinstance(dropped, dict) or not all(isinstance(count, int) for count in dropped.values()):
-        raise InvalidInput("dropped must be a dict of reasons and counts.")
+    for name in data.keys() & SHAPES:
+        data[name] = inputs.check(SHAPES[name], name, data[name])
+    record(access, kind, **data)
 
 
 def record(access: Access, kind: str, **data: Any) -> None:
@@ -34,7 +35,8 @@ def record(access: Access, kind: str, **data: Any) -> None:
     unrecorded = () if kind == "action" else (ReadOnly,)  # no action is cleared without its record
     data = inputs.json_value("The usage record", jsonable(data))
     with suppress(*unrecorded), access.parts.database.write(access.user_id) as tx:
-        records.add_usage(tx, access.now(), access.signature, *Screen(access, tx).masked([kind, data]))
+        kind, data = Screen(access.policy, access.vault, tx).masked([kind, data])
+        uses.append(tx, at=access.now(), actor=access.signature, kind=kind, data=data)
 
 
 def retained(access: Access, tx: Tx) -> list[dict[str, Any]]:
@@ -43,7 +45,7 @@ def retained(access: Access, tx: Tx) -> list[dict[str, Any]]:
 
 def retained_at(tx: Tx, policy: Policy, now: datetime) -> list[dict[str, Any]]:
     period = policy.usage_retention
-    return [row for row in records.usage(tx) if period is None or now < row["at"] + period]
+    return [row for row in uses.find(tx) if period is None or now < row["at"] + period]
 
 
 def read(access: Access) -> Table[dict[str, Any]]:
@@ -52,30 +54,23 @@ def read(access: Access) -> Table[dict[str, Any]]:
         return Table(retained(access, tx))
 
 
-def check_action(access: Access, action: str, facts: Sequence[Fact], impact: str) -> Clearance:
-    """Names of actions and facts go in the usage record, so keep personal text out of them."""
-    inputs.label("The action", action)
+def check_action(
+    access: Access, action: inputs.Label, facts: Sequence[Fact], impact: str = "high"
+) -> Clearance:
+    """May this action go ahead on these facts? Their names are recorded, so keep personal text out of them."""
     inputs.choice("impact", impact, access.policy.impacts)
     if not isinstance(facts, Sequence) or not facts or not all(isinstance(fact, Fact) for fact in facts):
         raise InvalidInput("List the facts that the action rests on, each as a Fact.")
+    note = partial(record, access, "action", action=action, impact=impact)
     try:
         checks = [_check(access, fact, impact) for fact in facts]
     except Refused:
-        record(access, "action", action=action, impact=impact, allowed=False, refused=True, checks=[])
+        note(allowed=False, refused=True, checks=[])
         raise
     allowed = all(each["outcome"] == "holds" for each in checks)
     used = [each["memory_id"] for each in checks if each["memory_id"]]
     revalidated = [each["memory_id"] for each in checks if each["memory_id"] and each["outcome"] == "holds"]
-    record(
-        access,
-        "action",
-        action=action,
-        impact=impact,
-        allowed=allowed,
-        checks=checks,
-        used=used,
-        revalidated=revalidated,
-    )
+    note(allowed=allowed, checks=checks, used=used, revalidated=revalidated)
     return Clearance(allowed, checks)
 
 

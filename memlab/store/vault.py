@@ -8,15 +8,16 @@ import os
 from base64 import b64decode, b64encode
 from dataclasses import replace
 
+import numpy as np
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from cryptography.hazmat.primitives.kdf.scrypt import Scrypt
 
 from memlab.embedding import Vectors
 from memlab.errors import InvalidInput, Locked
+from memlab.events import sha256
 from memlab.schema import Memory, Message
-from memlab.store.sql.database import set_setting, setting
-from memlab.store.sql.transaction import Tx
+from memlab.store.sql import Tx, settings
 
 SALT, NONCE = 16, 12  # bytes; a sealed value is its salt, its nonce, then the ciphertext
 KEY_CHECK = "key_check"
@@ -36,7 +37,7 @@ class Vault:
 
     def check(self, tx: Tx) -> None:
         """Refuse any other key than the one that the store has used."""
-        if self.has_key and setting(tx, KEY_CHECK):
+        if self.has_key and settings.value(tx, KEY_CHECK):
             self._salt(tx)
 
     def seal(self, tx: Tx, data: bytes, owner: str) -> bytes:
@@ -48,11 +49,16 @@ class Vault:
         numbers = vector.astype("<f4").tobytes()
         return self.seal(tx, numbers, owner) if sensitive else numbers
 
+    def vector(self, memory: Memory, stored: bytes) -> Vectors:
+        return np.frombuffer(self.unseal(stored, memory.id) if memory.sensitive else stored, "<f4")
+
     def seal_text(self, tx: Tx, text: str, owner: str) -> str:
         return b64encode(self.seal(tx, text.encode("utf-8"), owner)).decode("ascii")
 
-    def fingerprint(self, tx: Tx, text: str) -> str:
-        """Finds repeats, without letting someone who lacks the key test a guess."""
+    def fingerprint(self, tx: Tx, text: str, sensitive: bool) -> str:
+        """Finds repeats. For a sensitive text, someone who lacks the key cannot test a guess on it."""
+        if not sensitive:
+            return sha256(tx.user_id, text)[:32]
         return hmac.new(self._key(self._salt(tx))[32:], text.encode("utf-8"), "sha256").hexdigest()
 
     def unseal(self, sealed: bytes, owner: str) -> bytes:
@@ -60,9 +66,8 @@ class Vault:
         try:
             return AESGCM(self._key(salt)[:32]).decrypt(nonce, ciphertext, owner.encode("utf-8"))
         except InvalidTag:
-            raise Locked(
-                "Wrong key: this store's sensitive data was encrypted with another. Nothing is lost."
-            ) from None
+            why = "this store's sensitive data was encrypted with another"
+            raise Locked(f"Wrong key: {why}. Nothing is lost.") from None
 
     def unseal_text(self, sealed: str, owner: str) -> str:
         return self.unseal(b64decode(sealed), owner).decode("utf-8") if self.has_key else LOCKED
@@ -83,10 +88,11 @@ class Vault:
         return salt + nonce + AESGCM(self._key(salt)[:32]).encrypt(nonce, data, owner.encode("utf-8"))
 
     def _salt(self, tx: Tx) -> bytes:
-        if setting(tx, KEY_CHECK) is None:
-            sealed = self._seal(os.urandom(SALT), b"memlab", KEY_CHECK)
-            set_setting(tx, KEY_CHECK, sealed.hex(), overwrite=False)
-        check = bytes.fromhex(setting(tx, KEY_CHECK) or "")
+        if (sealed := settings.value(tx, KEY_CHECK)) is None:
+            sealed = settings.first_value(
+                tx, KEY_CHECK, self._seal(os.urandom(SALT), b"memlab", KEY_CHECK).hex()
+            )
+        check = bytes.fromhex(sealed)
         self.unseal(check, KEY_CHECK)
         return check[:SALT]
 

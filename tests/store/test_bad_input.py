@@ -49,7 +49,7 @@ BAD_CALLS = [
     (lambda ana: ana.record_use("lookup", actor="tutor"), "fills in at and actor"),
     (lambda ana: ana.record_use("action"), 'the kind "action"'),
     (lambda ana: ana.record_use("lookup", used=3), "used must be a list"),
-    (lambda ana: ana.record_use("lookup", dropped={"expired": "two"}), "dropped must be a dict"),
+    (lambda ana: ana.record_use("lookup", dropped={"expired": "two"}), "value in dropped"),
     (lambda ana: ana.get(None), "id must be text"),
     (lambda ana: ana.update(ana.list()[0].id, ""), "content is empty"),
     (lambda ana: ana.save_many({"content": "x"}), "list of dicts"),

@@ -56,7 +56,7 @@ def change(export, path, value):
         (["format"], "memlab-export-9", "format"),
         (["user_id"], "bruno", "another person's"),
         (["memories", 1, "user_id"], "bruno", "another person's"),
-        (["messages"], ..., "damaged at messages: Field required"),
+        (["messages"], ..., "damaged at messages: is missing"),
         (["memories", 2], "text", "damaged at memories, row 3"),
         (["memories", 2, "content"], ..., "Row 3 of the export's memories.*content"),
         (["memories", 2, "created_at"], ..., "row 3.*created_at"),

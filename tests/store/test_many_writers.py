@@ -20,7 +20,7 @@ from test_stored_formats import FIXTURES
 from test_stored_formats import open_store as open_fixture
 
 from memlab import NotFound, Policy, StorageError, Store, build_context
-from memlab.store.sql.turns import turn
+from memlab.store.sql.locks import turn
 
 PATIENCE = 120  # seconds; only a process that hangs meets it
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX limits and permissions")

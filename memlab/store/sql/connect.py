@@ -24,19 +24,14 @@ def connect(location: str | os.PathLike[str]) -> Database:
     return database
 
 
-def _before_fork() -> None:
-    """No connection may cross a fork. The child would share a socket, or trust file locks that it does not hold."""
+def _on_every(method: str) -> None:
     for database in list(_OPENED):
-        database.disconnect()
+        getattr(database, method)()
 
 
-def _after_fork() -> None:
-    for database in list(_OPENED):
-        database.forked()
-
-
+# No connection may cross a fork. The child would share a socket, or trust file locks that it does not hold.
 if hasattr(os, "register_at_fork"):  # Windows does not fork
-    os.register_at_fork(before=_before_fork, after_in_child=_after_fork)
+    os.register_at_fork(before=lambda: _on_every("disconnect"), after_in_child=lambda: _on_every("forked"))
 
 
 def _database(location: str) -> Database:

@@ -11,9 +11,8 @@ from pathlib import Path
 import sqlalchemy as sa
 
 from memlab.errors import StorageError
-from memlab.store.sql import log
-from memlab.store.sql.tables import SETTINGS, metadata
-from memlab.store.sql.transaction import Tx
+from memlab.store.sql import Tx, log
+from memlab.store.sql.tables import metadata
 
 FORMATS = ("0001", "0002", "0003")  # one for each migration
 REVISION = FORMATS[-1]
@@ -34,14 +33,17 @@ class Database(ABC):
     clears_bytes = True  # whether `scrub` can take erased text out of the database's files
     is_new = False  # whether it had no tables when it was opened
     closed = False
+    _guards = {"log_no_update", "log_no_delete"}
+    _list_triggers: str  # a query
 
     @abstractmethod
     def _begin(self, user_id: str, write: bool) -> AbstractContextManager[sa.Connection]:
         """A transaction. A reader sees one snapshot; one writer at a time changes a user's rows."""
 
-    @abstractmethod
     def log_is_guarded(self) -> bool:
         """Whether the triggers that keep the log append-only are in place."""
+        with self.read() as tx:
+            return self._guards <= set(tx.connection.scalars(sa.text(self._list_triggers)))
 
     def note_erasure(self, tx: Tx) -> None:  # noqa: B027
         """Record, with an erasure, that its bytes are still to be cleared."""
@@ -61,7 +63,7 @@ class Database(ABC):
         return self._transaction(user_id, write=True)
 
     def head(self, user_id: str) -> tuple[int, str]:
-        """The position and hash of the user's last event. Every search asks."""
+        """The position and hash of the user's last event."""
         with self.read(user_id) as tx:
             return log.head(tx)
 
@@ -140,19 +142,3 @@ class Database(ABC):
 
 def personal_tables() -> list[sa.Table]:
     return [table for table in metadata.sorted_tables if "user_id" in table.c]
-
-
-_SETTING = sa.select(SETTINGS.c.value).where(SETTINGS.c.name == sa.bindparam("name"))
-
-
-def setting(tx: Tx, name: str) -> str | None:
-    value: str | None = tx.connection.scalar(_SETTING, {"name": name})
-    return value
-
-
-def set_setting(tx: Tx, name: str, value: str, overwrite: bool = True) -> None:
-    action = "UPDATE SET value = excluded.value" if overwrite else "NOTHING"
-    upsert = (
-        f"INSERT INTO {SETTINGS.name} (name, value) VALUES (:name, :value) ON CONFLICT (name) DO {action}"
-    )
-    tx.connection.execute(sa.text(upsert), {"name": name, "value": value})

@@ -38,9 +38,6 @@ _ACT_FOR = sa.text(
 )
 _ACT_ALONE_FOR = sa.text(f"{_ACT_FOR.text}, pg_advisory_xact_lock(hashtextextended('memlab ' || :user, 0))")
 _SEE_EVERYONE = sa.text("SELECT set_config('memlab.everyone', :switch, true)")
-_GUARDS = sa.text(
-    "SELECT tgname FROM pg_trigger WHERE tgrelid = 'memory_events'::regclass AND tgenabled IN ('O', 'A')"
-)
 _MAY_NOT_WRITE = (
     psycopg.errors.InsufficientPrivilege,
     psycopg.errors.ReadOnlySqlTransaction,
@@ -50,6 +47,10 @@ _MAY_NOT_WRITE = (
 
 class Postgres(Database):
     clears_bytes = False
+    _guards = Database._guards | {"log_no_truncate"}
+    _list_triggers = (
+        "SELECT tgname FROM pg_trigger WHERE tgrelid = 'memory_events'::regclass AND tgenabled IN ('O', 'A')"
+    )
 
     def __init__(self, url: str) -> None:
         self._options: dict[str, Any] = _DEFAULTS | _parse(url) | {"client_encoding": "UTF8"}
@@ -99,11 +100,6 @@ class Postgres(Database):
         users = super().users_in(tx)
         tx.connection.execute(_SEE_EVERYONE, {"switch": ""})
         return users
-
-    def log_is_guarded(self) -> bool:
-        with self.read() as tx:
-            names = tx.connection.scalars(_GUARDS)
-            return {"log_no_update", "log_no_delete", "log_no_truncate"} <= set(names)
 
     def _foreign(self, tables: set[str]) -> bool:
         """Programs often share a PostgreSQL database, so only a table with one of memlab's names is a problem."""

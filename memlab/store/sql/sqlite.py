@@ -14,11 +14,9 @@ from typing import Any
 import sqlalchemy as sa
 
 from memlab.errors import ReadOnly, StorageError
-from memlab.store.sql import turns
-from memlab.store.sql.database import ENGINE_OPTIONS, WAIT, Database, set_setting, setting
-from memlab.store.sql.pinning import Pin
-from memlab.store.sql.tables import MEMORIES, SETTINGS
-from memlab.store.sql.transaction import Tx
+from memlab.store.sql import Tx, locks, settings
+from memlab.store.sql.database import ENGINE_OPTIONS, WAIT, Database
+from memlab.store.sql.tables import MEMORIES
 
 UNCLEARED = "uncleared_erasure"
 
@@ -28,13 +26,15 @@ class _ReadOnlyConnection(sqlite3.Connection):
 
 
 class Sqlite(Database):
+    _list_triggers = "SELECT name FROM sqlite_master WHERE type = 'trigger'"
+
     def __init__(self, path: str) -> None:
         self.name = path
         self._in_memory = path == ":memory:"
         self._path = path if self._in_memory else _checked(Path(path).expanduser())
         self._lock = threading.RLock()  # threads queue here, which is fairer than polling a file's lock
         self._vacuumed: str | None = None
-        self._pin = Pin(self._path)
+        self._pin = locks.Pin(self._path)
         pool: dict[str, Any] = {"poolclass": sa.QueuePool, "max_overflow": -1}
         if self._in_memory:
             pool = {"poolclass": sa.StaticPool}
@@ -66,16 +66,7 @@ class Sqlite(Database):
             yield connection
 
     def _turn(self, wait: float) -> AbstractContextManager[None]:
-        return nullcontext() if self._in_memory or _is_read_only(self._path) else turns.turn(self._path, wait)
-
-    def head(self, user_id: str) -> tuple[int, str]:
-        """Every search asks this. A SQLAlchemy transaction would cost as much as the rest of the search."""
-        if not self._in_memory and not self.closed:
-            # If this fails, the ordinary way below explains why.
-            with suppress(sqlite3.Error), closing(self.engine.raw_connection()) as connection:
-                last = "SELECT seq, hash FROM memory_events WHERE user_id = ? ORDER BY seq DESC LIMIT 1"
-                return next(iter(connection.execute(last, (user_id,)).fetchall()), (0, ""))
-        return super().head(user_id)
+        return nullcontext() if self._in_memory or _is_read_only(self._path) else locks.turn(self._path, wait)
 
     def disconnect(self) -> None:
         if self.closed or not self._in_memory:  # a database in memory ends with its connection
@@ -88,7 +79,7 @@ class Sqlite(Database):
         self._pin.release()  # first, so that the last connection can fold the write-ahead log into the file
         super().close()  # that checkpoint needs no turn: SQLite runs it only if it can lock everyone else out
         if not self._in_memory:
-            turns.tidy(self._path)
+            locks.tidy(self._path)
 
     def migrate(self) -> None:
         try:
@@ -117,24 +108,19 @@ class Sqlite(Database):
         super().migrate()
         copy.execute("PRAGMA query_only = ON")
 
-    def log_is_guarded(self) -> bool:
-        with self.read() as tx:
-            names = tx.connection.scalars(sa.text("SELECT name FROM sqlite_master WHERE type = 'trigger'"))
-            return {"log_no_update", "log_no_delete"} <= set(names)
-
     def restore_projection(self) -> None:
         with self.write() as tx:
             MEMORIES.create(tx.connection, checkfirst=True)
 
     def note_erasure(self, tx: Tx) -> None:
-        set_setting(tx, UNCLEARED, secrets.token_hex(8))
+        settings.put(tx, UNCLEARED, secrets.token_hex(8))
 
     def scrub(self) -> bool:
         """Rewrite the file, then empty the write-ahead log. The second step fails while a query is running."""
         with self._lock:
             try:
                 with self.read() as tx:
-                    erasure = setting(tx, UNCLEARED)
+                    erasure = settings.value(tx, UNCLEARED)
                 if erasure is None:
                     return True
                 with self._turn(wait=5):
@@ -144,7 +130,7 @@ class Sqlite(Database):
                     busy, _, _ = self._outside_a_transaction("PRAGMA wal_checkpoint(TRUNCATE)", wait=0.25)
                 if not busy:
                     with self.write() as tx:  # an erasure since the VACUUM keeps its own note
-                        tx.connection.execute(sa.delete(SETTINGS).where(SETTINGS.c.value == erasure))
+                        settings.remove(tx, value=erasure)
                 return not busy
             except (sqlite3.Error, StorageError):  # such as a full disk; the erasure is already committed
                 return False

@@ -101,7 +101,7 @@ class EmbeddingRow(Row, table=True):
 class LinkRow(Row, table=True):
     """Where a memory went. Erasure, invalidation and provenance all walk this table.
 
-    By kind, the target is a memory (derived, replaced), a message (see links.py) or a task.
+    By kind, the target is a memory (derived, replaced), a message (see queries.py) or a task.
     """
 
     __tablename__ = "links"

@@ -1,6 +1,5 @@
 """The bearer tokens of the HTTP service. They are looked up before the user is known, so the table is shared."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -12,16 +11,16 @@ _GRANTS = sa.select(*(column for column in TOKENS.c if column.name != "hash"))
 
 
 def add(tx: Tx, **row: Any) -> None:
-    tx.connection.execute(sa.insert(TOKENS), row)
+    tx.insert(TOKENS, [row])
 
 
 def find(tx: Tx, hash: str) -> Any:
-    return tx.connection.execute(_GRANTS.where(TOKENS.c.hash == hash)).first()
+    return next(iter(tx.select(TOKENS, _GRANTS, hash=hash)), None)
 
 
-def everything(tx: Tx) -> Sequence[Any]:
-    return tx.connection.execute(_GRANTS.order_by(TOKENS.c.created_at, TOKENS.c.id)).all()
+def everything(tx: Tx) -> list[Any]:
+    return tx.select(TOKENS, _GRANTS.order_by(TOKENS.c.created_at, TOKENS.c.id))
 
 
 def remove(tx: Tx, id: str) -> bool:
-    return bool(tx.connection.execute(sa.delete(TOKENS).where(TOKENS.c.id == id)).rowcount)
+    return bool(tx.delete(TOKENS, id=id))
