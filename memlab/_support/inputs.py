@@ -55,13 +55,16 @@ def _in_utc(value: datetime) -> datetime:
 _STRICT, _FILLED = Field(strict=True), _must(str.strip, "is empty")
 _ONE_LINE = _must(re.compile("[^\x00-\x1f\x7f]*").fullmatch, "must be one line without control characters")
 _NUMPY_TOO = BeforeValidator(lambda n: int(n) if isinstance(n, Integral) and not isinstance(n, int) else n)
+_KEYS_TOO = BeforeValidator(lambda ids: ids.keys() if isinstance(ids, Mapping) else ids)
 _CAPPED = AfterValidator(lambda n: min(n, 2**31 - 1))  # as good as no limit, and every database takes it
+IN_UTC = AfterValidator(_in_utc)
+IN_EVERY_ZONE = _must(lambda instant: 1 < instant.year < 9999, "must be in the years 2 to 9998")
 
 Content = Annotated[str, _STRICT, Field(max_length=MAX_CONTENT), _FILLED]
 Said = Annotated[str, _STRICT, Field(max_length=MAX_MESSAGE), _FILLED]
 Reason = Annotated[str, _STRICT, Field(max_length=1000), _FILLED]
 Label = Annotated[str, _STRICT, Field(max_length=MAX_LABEL), _FILLED, _ONE_LINE]
-Ids = Annotated[Collection[str], read_as(set[Label])]
+Ids = Annotated[Collection[str], read_as(set[Label]), _KEYS_TOO]
 Names = Annotated[
     Collection[str],
     read_as(Annotated[list[Label], Field(max_length=MAX_LABELS)] | None),
@@ -73,9 +76,8 @@ Count = Annotated[_Whole, Field(ge=1)]
 # Adding 0.0 turns -0.0 into 0.0, so that it is stored and logged alike.
 Fraction = Annotated[float, _STRICT, Field(ge=0, le=1), AfterValidator(lambda number: number + 0.0)]
 Period = Annotated[timedelta, _STRICT, Field(ge=timedelta(0), le=timedelta(days=365_250))]
-Instant = Annotated[AwareDatetime, _STRICT, AfterValidator(_in_utc)]
-# So that it has a date in every time zone.
-Moment = Annotated[Instant, _must(lambda instant: 1 < instant.year < 9999, "must be in the years 2 to 9998")]
+Instant = Annotated[AwareDatetime, _STRICT, IN_UTC]
+Moment = Annotated[Instant, IN_EVERY_ZONE]
 
 _CAUSES = {  # plainer words than pydantic's, by its type of error
     "string_type": "must be text",

@@ -138,8 +138,8 @@ class Store:
             )
         if not isinstance(agent, Agent | None):
             raise InvalidInput('agent must be a memlab.Agent, such as Agent(rights=["read"]).')
-        who, zone = (user_id, actor or PERSON, purpose), inputs.timezone(timezone)
-        return UserMemory(Access(self._parts, *who, Labels(scope or {}), grant=agent, timezone=zone))
+        actor, scope, zone = actor or PERSON, Labels(scope or {}), inputs.timezone(timezone)
+        return UserMemory(Access(self._parts, user_id, actor, purpose, scope, grant=agent, timezone=zone))
 
     def users(self) -> list[str]:
         """The id of every owner, teams included."""
@@ -151,12 +151,11 @@ class Store:
 
     def verify(self, heads: Mapping[str, str] | None = None) -> int:
         """Raise `Tampered` if a log was altered or the memory rows differ from it. Returns the events checked."""
-        if not isinstance(heads, Mapping | None) or not all(isinstance(user, str) for user in heads or ()):
-            raise InvalidInput("heads must be a dict that `heads()` gave.")
+        heads = inputs.check(dict[str, str] | None, "heads", heads) or {}
         checked = 0
-        for user in sorted({*self.users(), *(heads or {})}):
+        for user in sorted({*self.users(), *heads}):
             with self.database.read(user) as tx:
-                checked += journal.verify(tx, (heads or {}).get(user))
+                checked += journal.verify(tx, heads.get(user))
         if not self.database.log_is_guarded():
             raise Tampered("The triggers that keep the log append-only were removed.")
         return checked

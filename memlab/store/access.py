@@ -30,6 +30,7 @@ from memlab.store.vault import Vault
 T = TypeVar("T")
 TEAM = "team:"  # begins the owner id of a team
 WITHHELD = "[withheld]"  # the content that an actor sees when it may not read a memory
+WRITTEN = ("content", "key", "scope", "details", "sources", "sensitive")  # the fields that are withheld then
 
 
 @dataclass
@@ -189,11 +190,8 @@ class Access:
         rights = self.agent.rights
         if self.reaches(after) and ("inspect" in rights or ("read" in rights and recallable)):
             return states[0]
-        own, written = (
-            given or Candidate(WITHHELD),
-            ("content", "key", "scope", "details", "sources", "sensitive"),
-        )
-        return replace(states[0], fingerprint="", **{name: getattr(own, name) for name in written})
+        own = given or Candidate(WITHHELD)
+        return replace(states[0], fingerprint="", **{name: getattr(own, name) for name in WRITTEN})
 
 
 def marked(memory: Memory, now: datetime) -> Memory:

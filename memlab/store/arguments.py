@@ -39,26 +39,23 @@ OPTIONAL = {  # the fields of a `Candidate` for which None means the default
     "message_id": Label,
     "sources": Pairs,
     "details": Pairs,
-    "valid_from": Any,
+    "valid_from": Any,  # its check needs the time zone
     "sensitive": Personal,
 }
 
 
-def as_candidate(given: Any, types: Collection[str], zone: tzinfo, **defaults: Any) -> Candidate:
-    """The candidate that a dict describes. A plain date in it is a day in the time `zone`."""
+def as_candidate(given: Any, types: Collection[str], zone: tzinfo, **fields: Any) -> Candidate:
+    """The candidate that a dict describes, with these `fields` where it gives none. A plain date is in the `zone`."""
     if not isinstance(given, Mapping):
         raise InvalidInput(f"A memory to save must be a dict, not {type(given).__name__}.")
-    for name in given:
-        choice("field", name, ("content", "type", "source", *OPTIONAL))
-    fields = {
-        name: check(kind, name, given[name]) for name, kind in OPTIONAL.items() if given.get(name) is not None
-    }
-    fields["valid_from"] = inputs.moment("valid_from", given.get("valid_from"), zone)
+    for name, value in given.items():
+        if choice("field", name, ("content", "type", "source", *OPTIONAL)) in OPTIONAL and value is not None:
+            fields[name] = check(OPTIONAL[name], name, value)
     return Candidate(
         check(inputs.Content, "content", given.get("content", "")),
         choice("type", given.get("type", "fact"), types),
         choice("source", given.get("source", "declared"), SOURCES),
-        **defaults | fields,
+        **fields | {"valid_from": inputs.moment("valid_from", given.get("valid_from"), zone)},
     )
 
 

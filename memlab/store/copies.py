@@ -59,11 +59,8 @@ def find_copies(held: Holdings, start: Ids, purge: bool = False) -> Ids:
         found.messages |= set() if purge else _replies(held.messages, found.messages)
         ids |= {id for id, kind, target in held.links if kind == "summarised" and target in found.messages}
         derived = follow(ids - found.memories, lambda some: held.targets(some, "derived")) - found.memories
-        new = [
-            m
-            for m in held.memories
-            if m.id in derived and (not purge or m.id in ids or m.source == "inferred")
-        ]
+        reached = (memory for memory in held.memories if memory.id in derived)
+        new = [each for each in reached if not purge or each.id in ids or each.source == "inferred"]
         if not new:
             return found
         found.memories |= {memory.id for memory in new}
@@ -86,24 +83,21 @@ def _add_quotations(held: Holdings, erased: list[Memory], found: Ids, purge: boo
         for part in [memory.content] if memory.type == SUMMARY else quotable(memory.content):
             in_parts.add(part, memory)
     claims = [memory for memory in erased if memory.type != SUMMARY and not purge]
-    others = (
-        m for m in held.memories if m.status == "active" and m.type != SUMMARY and m.id not in found.memories
-    )
-    traces = Traces([m.content for m in claims], [held.user_id, *(m.content for m in others if claims)])
+    others = (each for each in held.memories if each.id not in found.memories and each.type != SUMMARY)
+    kept = [each.content for each in others if each.status == "active"] if claims else []
+    traces = Traces([memory.content for memory in claims], [held.user_id, *kept])
     # The words in which the person stated them. A bare "Yes" may answer any question, so it is left out.
     stated = held.targets({memory.id for memory in claims}, "stated")
     statements = {normalise(m.content) for m in held.messages if m.id in stated and len(words(m.content)) > 2}
 
-    def is_copy(quotes: Quotes, text: str, record: Any) -> bool:
+    def is_copy(record: Any, text: str, quotes: Quotes = whole) -> bool:
         other = set(purposes_of(record) if purge else ())
         quoted = any(not memory.purposes or other <= set(memory.purposes) for memory in quotes.found_in(text))
         return quoted or traces.found_in(text) or normalise(text) in statements
 
-    found.messages |= {each.id for each in said if is_copy(whole, each.content, each)}
-    found.tasks |= {
-        each.id for each in tasks if is_copy(whole, json.dumps(each.state, ensure_ascii=False), each)
-    }
-    return {each.id for each in summaries if is_copy(in_parts, each.content, each)}
+    found.messages |= {each.id for each in said if is_copy(each, each.content)}
+    found.tasks |= {each.id for each in tasks if is_copy(each, json.dumps(each.state, ensure_ascii=False))}
+    return {each.id for each in summaries if is_copy(each, each.content, in_parts)}
 
 
 def _replies(said: Sequence[Any], ids: set[str]) -> set[str]:

@@ -100,8 +100,8 @@ def end_purpose(access: Access, purpose: Label) -> Receipt:
 
 def _those(access: Access, tx: Tx, wanted: Callable[[Any], bool]) -> Ids:
     """The memories, messages and tasks that are wanted, among those that this actor reaches."""
-    reached = map(access.reached, (memories.find(tx), messages.find(tx), tasks.find(tx)))
-    return Ids(*({each.id for each in records if wanted(each)} for records in reached))
+    tables: list[Iterable[Any]] = [memories.find(tx), messages.find(tx), tasks.find(tx)]
+    return Ids(*({each.id for each in access.reached(rows) if wanted(each)} for rows in tables))
 
 
 def release(access: Access, id: str) -> Receipt:

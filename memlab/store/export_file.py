@@ -3,17 +3,9 @@
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    Field,
-    TypeAdapter,
-    ValidationError,
-    with_config,
-)
+from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, ValidationError, with_config
 from typing_extensions import TypedDict
 
 from memlab import events
@@ -38,9 +30,8 @@ ABOUT_NO_MEMORY = ("consented", "consent_withdrawn", "history_read", "reasons_er
 FIXED = {"content", "sensitive", "scope", "purposes", "replaces", "message_id"}  # once it is saved
 
 Id = Annotated[str, Field(pattern="^[0-9a-f]{12,64}$")]
-# A file holds its dates as text, which is parsed before the usual checks.
-Instant = Annotated[inputs.Instant, BeforeValidator(TypeAdapter(datetime).validate_python)]
-Moment = Annotated[inputs.Moment, BeforeValidator(TypeAdapter(datetime).validate_python)]
+Instant = Annotated[AwareDatetime, inputs.IN_UTC]  # unlike a caller, a file gives its dates as text
+Moment = Annotated[Instant, inputs.IN_EVERY_ZONE]
 Number = Annotated[int, Field(ge=1, lt=10**9)]
 
 
@@ -118,7 +109,7 @@ class TaskRow(BaseModel):
     purpose: Label | None
 
 
-class LinkRow(BaseModel):
+class LinkRow(NamedTuple):
     memory_id: Id
     kind: str
     target: Label

@@ -33,9 +33,7 @@ class ImportPlan:
         known = {event.memory_id or "": had[origin(event)] for event in saves if origin(event) in had}
         self.ids = {id: event.memory_id or "" for id, event in known.items()}  # the writer adds the new ones
         self._present = {memory.id: memory for memory in memories.find(tx, id=self.ids.values())}
-        self.copies = self._copies_of(
-            {id for id in rows if id in known and self.ids[id] not in self._present}
-        )
+        self.copies = self._copies_of({id for id in rows.keys() & known if self.ids[id] not in self._present})
         self.erased = self.copies.memories
         gone_there = {event.memory_id for event in events if event.kind in ERASURES}
         self._gone_there = {event.memory_id for event in saves} & gone_there - known.keys() - rows.keys()
@@ -62,16 +60,12 @@ class ImportPlan:
         """A newer export may hold new copies of an erased memory. The memories that are here already stay."""
         file, new = self.file, {id: memory for id, memory in self.rows.items() if id not in self.ids}
         ties = [Link(parent, "derived", id) for id, memory in new.items() for parent in memory.derived_from]
-        for id, kind, target in ((each.memory_id, each.kind, each.target) for each in file.links):
-            if kind not in links.TO_MEMORIES and (kind != "summarised" or id in new):
-                ties.append(Link(id, kind, target))
-        found = [
-            replace(memory, held=False) for memory in self.rows.values()
-        ]  # the hold was in the other store
+        ties += [Link(*link) for link in file.links if link.kind in (*links.MENTIONS, "task")]
+        ties += [Link(*link) for link in file.links if link.kind == "summarised" and link.memory_id in new]
+        found = [replace(memory, held=False) for memory in self.rows.values()]  # no hold here keeps a copy
         summaries = [memory for memory in new.values() if memory.type == SUMMARY]
-        return find_copies(
-            Holdings(file.user_id, found, ties, summaries, file.messages, file.tasks), Ids(erased)
-        )
+        holdings = Holdings(file.user_id, found, ties, summaries, file.messages, file.tasks)
+        return find_copies(holdings, Ids(erased))
 
     def _find_messages(self, tx: Tx, began_here: set[str]) -> None:
         """The log names the messages and tasks that were imported, but not those that were first written here.
@@ -115,7 +109,7 @@ class ImportPlan:
 
     def links(self, added: Collection[str]) -> Iterator[tuple[str, str, str]]:
         """The new links to messages and tasks. The links between memories come with the events."""
-        for id, kind, target in ((each.memory_id, each.kind, each.target) for each in self.file.links):
+        for id, kind, target in self.file.links:
             if id in self.rows and id not in self.erased:
                 if kind == "task" and target in self.tasks:
                     yield self.ids[id], kind, target

@@ -61,10 +61,7 @@ class IndexCache:
     def after_erasure(self, user_id: str) -> None:
         """An erased text leaves this process's memory at once, without waiting for the next search."""
         if entry := self._entries.get(user_id):
-            with (
-                entry.lock,
-                suppress(MemlabError),
-            ):  # the erasure stands, and the next search reports the fault
+            with entry.lock, suppress(MemlabError):  # the next search reports any fault
                 entry.turns = {}
                 if entry.index:
                     self._catch_up(entry, user_id)
@@ -94,15 +91,13 @@ class IndexCache:
                 continue
             if numbers is None:
                 raise StorageError(f"Memory {memory.id} has no vector. Run `memlab reindex DB`.")
-            vector = (
-                np.zeros(entry.dimensions, "<f4") if memory.locked else self._vault.vector(memory, numbers)
-            )
+            vector = np.zeros(entry.dimensions) if memory.locked else self._vault.vector(memory, numbers)
             if (theirs := signature(str(made_by), len(vector))) != entry.model:
                 raise mismatch(self._database.name, theirs, entry.model)
             new.append(memory)
             vectors.append(vector)
         if new:
-            index.add(new, np.array(vectors))
+            index.add(new, np.array(vectors, np.float32))
 
     def _make_room(self, needed: int) -> None:
         with self._lock:

@@ -61,9 +61,8 @@ class Journal:
 
     def set_consents(self, categories: set[str]) -> None:
         for category in sorted(categories ^ log.consents(self.tx)):
-            self.append(
-                "consented" if category in categories else "consent_withdrawn", None, {"category": category}
-            )
+            kind = "consented" if category in categories else "consent_withdrawn"
+            self.append(kind, None, {"category": category})
 
     def append(
         self, kind: str, memory_id: str | None, data: dict[str, Any], text: dict[str, Any] | None = None

@@ -70,16 +70,14 @@ def latest(access: Access, count: Count, types: Names = ()) -> Table[Memory]:
 
 
 def _first(access: Access, limit: int | None, **which: Any) -> Table[Memory]:
-    state: dict[str, Any] = (
-        {"status": "active"} if access.parts.gate is read_gate else {}
-    )  # another may admit more
+    # A gate of one's own may admit more than the active ones.
+    state: dict[str, Any] = {"status": "active"} if access.parts.gate is read_gate else {}
     found: list[Memory] = []
     with access.reading("read") as tx:
         for batch in memories.batches(tx, limit, **which, **state):
             passed = admitted(access, tx, batch)
-            narrower = memories.find(
-                tx, memories.SCOPED, key={each.key for each in passed if each.key}, **state
-            )
+            keys = {memory.key for memory in passed if memory.key}
+            narrower = memories.find(tx, memories.SCOPED, key=keys, **state)
             hidden = shadowed([*passed, *admitted(access, tx, narrower)])
             found += [memory for memory in passed if memory.id not in hidden]
             if limit and len(found) >= limit:

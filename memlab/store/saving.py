@@ -31,6 +31,7 @@ EMBEDDER = "embedder"  # the setting that names the model of the stored vectors
 # The fields that the log keeps for ever, and those that are erased with the content.
 LOGGED = "type", "source", "confidence", "expires_at", "review_at", "derived_from", "message_id"
 ERASABLE = "key", "scope", "purposes", "sources", "details", "sensitive"
+Fields = dict[str, Any]
 
 
 class Prepared(NamedTuple):
@@ -39,7 +40,7 @@ class Prepared(NamedTuple):
     vector: Vectors
 
 
-def save(access: Access, content: str, type: str = "fact", **fields: Any) -> Memory:
+def save(access: Access, /, content: str, type: str = "fact", **fields: Any) -> Memory:
     """Remember a claim; `Candidate` lists the fields. Scope and purpose default to this view's."""
     return save_many(access, [{"content": content, "type": type} | fields])[0]
 
@@ -105,12 +106,9 @@ def admit(
         memory = _repeat(journal, plan.repeat, new, own_expiry)
     else:
         replaces = target or next(reversed(_ended(plan, journal.next_id())), None)
-        data = {name: getattr(new, name) for name in LOGGED}
-        data |= {"own_expires_at": own_expiry, "replaces": replaces.id if replaces else None}
-        text = {name: getattr(new, name) for name in ERASABLE}
-        text |= {"valid_from": new.valid_from} if new.valid_from else {}
-        memory = write(access, journal, new, vector, data, text)
-    memory = _carry_out(journal, plan, memory, new.content, existing) if existing else memory
+        memory = write(access, journal, new, vector, *_as_event(new, replaces, own_expiry))
+    if existing:
+        memory = _carry_out(journal, plan, memory, new.content, existing)
     end = earliest(memory.valid_until, *(parent.valid_until for parent in parents))
     if end != memory.valid_until and not plan.repeat:  # what it derives from stops being true on a known date
         memory = journal.change(memory.id, "end_set", {"valid_until": end})
@@ -240,24 +238,23 @@ def _repeat(journal: Journal, old: Memory, new: Candidate, own_expiry: datetime 
     return journal.change(old.id, "confirmed", text, **renewed)
 
 
+def _as_event(new: Candidate, replaces: Memory | None, own_expiry: datetime | None) -> tuple[Fields, Fields]:
+    """The data and the text of the event that saves it."""
+    data = {name: getattr(new, name) for name in LOGGED}
+    data |= {"own_expires_at": own_expiry, "replaces": replaces.id if replaces else None}
+    text = {name: getattr(new, name) for name in ERASABLE}
+    return data, text | ({"valid_from": new.valid_from} if new.valid_from else {})
+
+
 def write(
-    access: Access,
-    journal: Journal,
-    new: Candidate,
-    vector: Vectors,
-    data: dict[str, Any],
-    text: dict[str, Any],
+    access: Access, journal: Journal, new: Candidate, vector: Vectors, data: Fields, text: Fields
 ) -> Memory:
     """Log a new memory, whether saved or imported. If it is sensitive, its content and vector are encrypted."""
     tx, vault, id, is_sensitive = journal.tx, access.vault, journal.next_id(), bool(new.sensitive)
-    content = vault.seal_text(tx, new.content, id) if is_sensitive else new.content
-    text = text | {
-        "content": content,
-        "fingerprint": vault.fingerprint(tx, normalise(new.content), is_sensitive),
-    }
-    memory = journal.create(
-        data, text, vault.stored_vector(tx, vector, id, is_sensitive), access.parts.embedder.name
-    )
+    text["content"] = vault.seal_text(tx, new.content, id) if is_sensitive else new.content
+    text["fingerprint"] = vault.fingerprint(tx, normalise(new.content), is_sensitive)
+    numbers = vault.stored_vector(tx, vector, id, is_sensitive)
+    memory = journal.create(data, text, numbers, access.parts.embedder.name)
     if is_sensitive:
         journal.screen.encrypted_texts.add(new.content, memory)
     return memory

@@ -47,10 +47,8 @@ def search(
     `since` and `until` keep those that became true from the first instant up to, but not at, the second.
     To search more than once for one query, pass `embed_query(query)` as `vector`.
     """
-    first, last = (
-        inputs.moment("since", since, access.timezone),
-        inputs.moment("until", until, access.timezone),
-    )
+    first = inputs.moment("since", since, access.timezone)
+    last = inputs.moment("until", until, access.timezone)
     if first and last and first > last:
         raise InvalidInput("since is later than until.")
     types, exclude = access.known(types), access.known(exclude)
@@ -91,9 +89,7 @@ def distinct(access: Access, memories: Sequence[Memory]) -> Table[Memory]:
     """These memories, without each one that is close in meaning to an earlier one."""
     with access.reading("read") as tx:
         stored = sql.memories.with_vectors(tx, id=[memory.id for memory in memories])
-    vectors = {
-        m.id: access.vault.vector(m, vector) for m, vector, _ in stored if vector and access.reaches(m)
-    }
+    vectors = {m.id: access.vault.vector(m, each) for m, each, _ in stored if each and access.reaches(m)}
     found = [memory for memory in memories if memory.id in vectors]  # another writer may have erased one
     matrix = np.array([vectors[memory.id] for memory in found])
     return Table(each for n, each in enumerate(found) if not (matrix[:n] @ matrix[n] >= ranking.ALIKE).any())

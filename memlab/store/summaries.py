@@ -4,17 +4,16 @@ Quoting cannot invent a fact or lose a doubt. It is also less compact than what 
 """
 
 import re
+import tomllib
 from collections.abc import Sequence
 from datetime import UTC, tzinfo
+from pathlib import Path
 
 from memlab._support.text import STOP_WORDS, fold
 from memlab.policy import HEDGES, says
 from memlab.schema import Message
 
-COMMITMENTS = r"""\b(?:(?:i|we)(?:.ll|\ will|\ shall|\ promise|\ commit|\ agreed?|\ must|\ have\ to|\ owe)
-    |(?:i.m|i\ am|we.re|we\ are)\ going\ to|deadline|remind\ me|by\ (?:\w+day|tomorrow|next|the\ end)
-    |voy\ a|vamos\ a|prometo|me\ comprometo|quedamos|tengo\ que|recuerdame|plazo|antes\ del|\w{2,}[aei]remos
-    |(?:te|le|lo|la|os)\ \w+[aeid]re|(?:envi|entreg|mand|termin|prepar|revis|llam|present)are)\b"""
+WORDS = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
 LONGEST_QUOTE = 240  # characters
 SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 
@@ -47,7 +46,7 @@ def _weight(sentence: str, role: str) -> float:
     words = len(set(re.findall(r"\w+", fold(sentence))) - STOP_WORDS)
     if role == "tool" or words < 2 or (role != "user" and sentence.endswith("?")):
         return 0
-    if says(COMMITMENTS, sentence) or (role != "assistant" and says(HEDGES, sentence)):
+    if says(WORDS["commitments"], sentence) or (role != "assistant" and says(HEDGES, sentence)):
         return 3 if role != "assistant" else 2
     return min(words, 20) / 20 if role != "assistant" else 0
 

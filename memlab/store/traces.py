@@ -13,27 +13,16 @@ from typing import NamedTuple
 
 from memlab._support.dates import WEEKDAYS
 from memlab._support.text import STOP_WORDS, terms, unescape, words
-from memlab.store.summaries import SENTENCE_END
+from memlab.store.summaries import SENTENCE_END, WORDS
 
-# Very many claims are framed with these words, so they tell nothing about any one of them.
-FRAME = frozenset(
-    words(
-        """user person prefer prefers preferred like likes love loves enjoy enjoys want wants need needs live lives
-        living work works working know knows use uses using now no not don doesn m very really maybe named called
-        usuario usuaria persona prefiere prefiero gusta gustan encanta quiere quiero necesita necesito vive vivo
-        trabaja trabajo sabe usa uso tiene tengo ahora muy quizas llama llamo"""
-    )
-)
+FRAME = frozenset(words(WORDS["frame"]))  # such as "prefers": it tells nothing about any one claim
 MANY = 6  # telling words
 PASSAGE = 3  # sentences
-MONTHS = "january february march april may june july august september october november december"
-CALENDAR = frozenset([*MONTHS.split(), *WEEKDAYS, *(f"{day}s" for day in WEEKDAYS)])
+CALENDAR = frozenset([*WORDS["months"].split(), *WEEKDAYS, *(f"{day}s" for day in WEEKDAYS)])
 NAME = re.compile(r"(?<=[\w,:] )[A-ZÁÉÍÓÚÑ]\w+(?: [A-ZÁÉÍÓÚÑ]\w+)*")  # capitals inside a sentence
 LONG_NUMBER = re.compile(r"\d{5,}")  # a telephone number, a sum or a date identifies as a name does
 IN_A_NUMBER = re.compile(r"(?<=\d)[ ,.-](?=\d\d)")
-GREETING = re.compile(
-    r"good (morning|afternoon|evening|night)|buen[oa]s (d[ií]as|tardes|noches)", re.IGNORECASE
-)
+GREETING = re.compile(WORDS["greeting"], re.IGNORECASE)
 JSON_SIGNS = re.compile(r'"[^"]*":|^[{\[]|", ')  # a value of a JSON object is read as a sentence of its own
 
 
@@ -45,9 +34,7 @@ class Trace(NamedTuple):
     numbered: dict[str, str]  # such as {"room": "12"}. A passage about room 14 is about something else
 
     def is_in(self, forms: set[str]) -> bool:
-        differs = any(
-            f"{word} #" in forms and f"{word} {n}" not in forms for word, n in self.numbered.items()
-        )
+        differs = any(f"{w} #" in forms and f"{w} {n}" not in forms for w, n in self.numbered.items())
         return not differs and sum(not word.isdisjoint(forms) for word in self.words) >= self.needed
 
 
@@ -94,9 +81,8 @@ class Traces:
         sentences = [_forms(each) for each in _sentences(text)] if self._by_form else []
         for first in range(len(sentences)):
             forms = set[str]().union(*sentences[first : first + PASSAGE])
-            if any(
-                trace.is_in(forms) for form in forms & self._by_form.keys() for trace in self._by_form[form]
-            ):
+            possible = (trace for form in forms & self._by_form.keys() for trace in self._by_form[form])
+            if any(trace.is_in(forms) for trace in possible):
                 return True
         return False
 

@@ -18,7 +18,7 @@ WHO_SAID_IT = ("source", "message_id")
 FIELDS = tuple(name for name in OPTIONAL if name not in (*WHO_SAID_IT, "key", "scope", "purposes"))
 
 
-def update(access: Access, id: str, content: str, **fields: Any) -> Memory:
+def update(access: Access, /, id: str, content: str, **fields: Any) -> Memory:
     """Replace a memory with a new version."""
     for name in fields:
         inputs.choice("field", name, (*WHO_SAID_IT, *FIELDS))
@@ -27,9 +27,8 @@ def update(access: Access, id: str, content: str, **fields: Any) -> Memory:
     [prepared] = saving.prepare(access, new)
     with access.writing("write") as journal:
         old = recall.editable(access, journal.tx, id)  # another writer may have come first
-        memory = saving.admit(
-            access, journal, prepared, old if _corrects(new, old, fields) else None, at_most
-        )
+        target = old if _corrects(new, old, fields) else None
+        memory = saving.admit(access, journal, prepared, target, at_most)
         return access.result(journal.tx, memory, given=Candidate(content))
 
 

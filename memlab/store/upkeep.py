@@ -26,9 +26,8 @@ def sweep(access: Access) -> Counter[str]:
         quoting = memories.find(tx, id=links.origins(tx, old, "summarised"), source="inferred")
         due = {summary.id for summary in quoting}  # unless someone has confirmed it
         if policy.purge_after is not None:
-            due |= {
-                m.id for m in memories.find(tx) if m.expires_at and m.expires_at <= now - policy.purge_after
-            }
+            until = now - policy.purge_after
+            due |= {each.id for each in memories.find(tx) if each.expires_at and each.expires_at <= until}
         done["purged"] = len(erasure.erase(access, journal, Ids(due), "purged").erased)
         done["messages"] = _drop_old_messages(journal.tx, old)
         stale = {task.id for task in tasks.find(tx) if is_stale(access, task.updated_at)}
@@ -82,9 +81,7 @@ def _drop_old_messages(tx: Tx, due: list[str]) -> int:
     old, blanked = messages.find(tx, id=ids), messages.blank(tx, ids)
     last = {id: messages.last_number(tx, id) for id in {message.conversation_id for message in old}}
     messages.remove(tx, id=[message.id for message in old if message.number < last[message.conversation_id]])
-    quoted = {
-        link.target for link in links.find(tx, target=ids, kind="summarised")
-    }  # erasure needs these links
+    quoted = {link.target for link in links.find(tx, target=ids, kind="summarised")}  # erasure needs these
     links.remove(tx, target=ids - quoted, kind=links.TO_MESSAGES)
     return blanked
 

@@ -20,7 +20,7 @@ from memlab.store.sql import Tx, uses
 SHAPES = {"used": list[str], "dropped": dict[str, int]}  # what sweeps and metrics expect of every row
 
 
-def record_use(access: Access, kind: inputs.Label, **data: Any) -> None:
+def record_use(access: Access, /, kind: inputs.Label, **data: Any) -> None:
     """Add to the usage record what a model was given, as `retrieved=ids, used=ids, dropped=counts`."""
     access.require(min(access.agent.rights, default="read"))  # any right will do
     if kind == "action" or data.keys() & {"at", "actor"}:
@@ -83,9 +83,5 @@ def _check(access: Access, fact: Fact, impact: str) -> dict[str, Any]:
         except (NotFound, Locked):
             outcome = "memory is not available"
     seen = {name: getattr(fact.evidence, name, None) for name in ("kind", "against", "at")}
-    return {
-        "fact": inputs.label("A fact's name", fact.name),
-        "memory_id": fact.memory_id,
-        **seen,
-        "outcome": outcome,
-    }
+    name = inputs.label("A fact's name", fact.name)
+    return {"fact": name, "memory_id": fact.memory_id, **seen, "outcome": outcome}

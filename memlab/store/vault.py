@@ -89,9 +89,8 @@ class Vault:
 
     def _salt(self, tx: Tx) -> bytes:
         if (sealed := settings.value(tx, KEY_CHECK)) is None:
-            sealed = settings.first_value(
-                tx, KEY_CHECK, self._seal(os.urandom(SALT), b"memlab", KEY_CHECK).hex()
-            )
+            new = self._seal(os.urandom(SALT), b"memlab", KEY_CHECK)
+            sealed = settings.first_value(tx, KEY_CHECK, new.hex())
         check = bytes.fromhex(sealed)
         self.unseal(check, KEY_CHECK)
         return check[:SALT]

@@ -23,7 +23,6 @@ class Rows(Generic[T]):
     def __init__(self, table: sa.Table, record: type[T] | None, *order: str) -> None:
         self.table, self._record, self._order = table, record, attrgetter(*order)
         self._columns = table.c.keys()
-        self._fields = getattr(record, "__annotations__", ())
 
     def find(self, tx: Tx, *conditions: Any, **columns: Any) -> list[T]:
         query = sa.select(self.table).where(*conditions) if conditions else None
@@ -42,10 +41,10 @@ class Rows(Generic[T]):
         return {name: getattr(record, name) for name in self._columns if name != "user_id"}
 
     def read(self, row: Any) -> Any:
-        values = zip(self._columns, row, strict=False)
-        return (
-            self._record(**{n: _frozen(v) for n, v in values if n in self._fields}) if self._record else row
-        )
+        if self._record is None:
+            return row
+        values, fields = zip(self._columns, row, strict=False), self._record.__annotations__
+        return self._record(**{name: _frozen(value) for name, value in values if name in fields})
 
 
 def _frozen(value: Any) -> Any:
@@ -84,9 +83,8 @@ class Log:
 
     def erase_texts(self, tx: Tx, **columns: Any) -> int:
         """Erase the texts of the events that match. Returns how many there were."""
-        return tx.delete(
-            TEXTS, seq=[row.seq for row in tx.select(EVENTS, sa.select(EVENTS.c.seq), **columns)]
-        )
+        found = tx.select(EVENTS, sa.select(EVENTS.c.seq), **columns)
+        return tx.delete(TEXTS, seq=[row.seq for row in found])
 
     def first_unreadable(self, tx: Tx) -> int | None:
         """The position of the first event with a date or JSON that does not parse."""
@@ -193,10 +191,9 @@ class Messages(Rows[Message]):
 
     def latest(self, tx: Tx, after: datetime, limit: int, besides: str = "") -> list[Message]:
         """The last messages, oldest first, without those of the conversation `besides`."""
-        query = sa.select(MESSAGES).where(
-            MESSAGES.c.conversation_id != besides, MESSAGES.c.created_at > after
-        )
-        query = query.order_by(*(MESSAGES.c[name].desc() for name in self.ORDER)).limit(limit)
+        others = MESSAGES.c.conversation_id != besides, MESSAGES.c.created_at > after
+        backwards = (MESSAGES.c[name].desc() for name in self.ORDER)
+        query = sa.select(MESSAGES).where(*others).order_by(*backwards).limit(limit)
         return [self.read(row) for row in reversed(tx.select(MESSAGES, query))]
 
     def rewrite(self, tx: Tx, message: Message) -> None:
@@ -204,9 +201,8 @@ class Messages(Rows[Message]):
 
     def blank(self, tx: Tx, ids: Iterable[str]) -> int:
         """Returns how many of the messages still had their text."""
-        return tx.update(
-            MESSAGES, {"content": "", "scope": {}, "sensitive": []}, MESSAGES.c.content != "", id=ids
-        )
+        nothing = {"content": "", "scope": {}, "sensitive": []}
+        return tx.update(MESSAGES, nothing, MESSAGES.c.content != "", id=ids)
 
 
 class Tasks(Rows[Any]):
@@ -247,10 +243,8 @@ class Settings(Rows[Any]):
         return next((row.value for row in self.find(tx, name=name)), None)
 
     def put(self, tx: Tx, name: str, value: str, conflict: str = "UPDATE SET value = excluded.value") -> None:
-        upsert = (
-            f"INSERT INTO {self.table} (name, value) VALUES (:name, :value) ON CONFLICT (name) DO {conflict}"
-        )
-        tx.connection.execute(sa.text(upsert), {"name": name, "value": value})
+        upsert = f"INSERT INTO {self.table} (name, value) VALUES (:name, :value) ON CONFLICT (name) DO "
+        tx.connection.execute(sa.text(upsert + conflict), {"name": name, "value": value})
 
     def first_value(self, tx: Tx, name: str, value: str) -> str:
         """Record the value, unless another writer has recorded one. Returns the one that stands."""
