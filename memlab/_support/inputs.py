@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Mapping
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import cache, partial, wraps
 from numbers import Integral
-from typing import Annotated, Any, ParamSpec, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, ParamSpec, TypeVar, get_type_hints
 from zoneinfo import ZoneInfo
 
 from pydantic import AfterValidator, AwareDatetime, BeforeValidator, Field, GetPydanticSchema, TypeAdapter
@@ -118,11 +118,8 @@ def check(kind: Any, name: str, value: Any) -> Any:
 def checked(function: Callable[P, T]) -> Callable[P, T]:
     """On each call, check the arguments that are annotated with a type such as `Label` or `Label | None`."""
     signature, plain = inspect.signature(function), get_type_hints(function)
-    kinds = {
-        name: kind
-        for name, kind in function.__annotations__.items()
-        if Annotated in map(get_origin, (kind, *get_args(kind)))
-    }
+    hints = get_type_hints(function, include_extras=True)
+    kinds = {name: kind for name, kind in hints.items() if kind != plain[name]}  # those with constraints
 
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:

@@ -25,8 +25,8 @@ Pairs = Annotated[
 Category = Annotated[str, one_of("category", PERSONAL + SECRETS)]
 Personal = Annotated[
     Collection[str],
-    read_as(set[Annotated[str, one_of("category", PERSONAL)]] | None),
-    AfterValidator(lambda categories: tuple(sorted(categories or ()))),
+    read_as(list[Annotated[str, one_of("category", PERSONAL)]] | None),
+    AfterValidator(lambda categories: tuple(sorted(set(categories or ())))),
 ]
 OPTIONAL = {  # the fields of a `Candidate` for which None means the default
     "confidence": Fraction,
@@ -51,11 +51,12 @@ def as_candidate(given: Any, types: Collection[str], zone: tzinfo, **fields: Any
     for name, value in given.items():
         if choice("field", name, ("content", "type", "source", *OPTIONAL)) in OPTIONAL and value is not None:
             fields[name] = check(OPTIONAL[name], name, value)
+    fields["valid_from"] = inputs.moment("valid_from", given.get("valid_from"), zone)
     return Candidate(
         check(inputs.Content, "content", given.get("content", "")),
         choice("type", given.get("type", "fact"), types),
         choice("source", given.get("source", "declared"), SOURCES),
-        **fields | {"valid_from": inputs.moment("valid_from", given.get("valid_from"), zone)},
+        **fields,
     )
 
 

@@ -1,5 +1,6 @@
 """Bad input gets an error that names the cause, and nothing is written. Good input comes back unchanged."""
 
+import inspect
 import json
 import sqlite3
 import sys
@@ -8,6 +9,7 @@ from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
@@ -102,6 +104,22 @@ def test_values_at_the_limits_are_accepted(ana):
     ana.save("Knows Go", confidence=1, expires_at=datetime.max.replace(tzinfo=UTC))
     assert [memory.confidence for memory in ana.list()] == [0, 1]
     assert ana.save_many([]) == []
+
+
+@pytest.mark.sqlite
+def test_numpys_numbers_and_any_collection_of_ids_are_accepted(ana):
+    memory = ana.save("Knows Go", confidence=np.float32(0.5), details={"course": 7})
+    assert (memory.confidence, memory.details) == (0.5, {"course": "7"})
+    assert len(ana.search("Go", k=np.int64(1), types={"fact"})) == 1
+    for ids in ({memory.id: memory}, iter([memory.id]), frozenset([memory.id])):
+        ana.conversation().add("assistant", "Noted", used=ids)
+    assert ana.forget(memory.id).messages == 3
+
+
+@pytest.mark.sqlite
+def test_help_shows_a_calls_own_arguments_with_plain_types(ana):
+    assert str(inspect.signature(ana.forget)).startswith("(id: str, *, asked_in: ")
+    assert "Annotated" not in str(inspect.signature(ana.search)) and "best hits" in ana.search.__doc__
 
 
 def test_a_date_in_any_timezone_keeps_its_instant(store, ana):

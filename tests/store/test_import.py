@@ -147,6 +147,15 @@ def test_a_newer_export_brings_its_news_but_no_copy_of_what_was_erased_here(stor
     assert (said(ana), ana.tasks.list()) == (["", "", "Thank you"], []) and holds(store)
 
 
+def test_a_newer_export_brings_no_repeat_of_the_message_that_stated_an_erased_memory(ana, there):
+    there.save("Is vegetarian", message_id=there.conversation("c").add("user", "I never touch meat").id)
+    ana.import_(there.export())
+    ana.forget(ana.list()[0].id)
+    there.conversation("d").add("user", "I never touch meat")
+    ana.import_(there.export())
+    assert said(ana) == ["", ""]
+
+
 def test_an_older_export_does_not_bring_back_what_a_newer_one_had_erased(store, ana, there):
     ana.save("Knows Rust")
     chess = there.save("Plays chess")
