@@ -14,13 +14,12 @@ from typing import Any
 
 import jinja2
 
-from memlab._support.folders import listed
+from memlab._support.folders import is_clutter, listed
 from memlab._support.material import PACKAGE, material
 from memlab.errors import InvalidInput
 from memlab.grading import report, runner
 from memlab.grading.answers import describe
 from memlab.grading.bringing import UNFINISHED, Statement, needed_for, statements, used_by
-from memlab.grading.files import in_folder
 from memlab.grading.notebook import files_beside, read_cells
 from memlab.grading.weeks import load_week, week_of
 
@@ -106,13 +105,9 @@ def agent_module(cells: list[str]) -> str:
     imports = dict.fromkeys(_trimmed(each, used) for each in needed if each not in body)
     standard = [line for line in imports if _imported(line) <= sys.stdlib_module_names]
     others = [line for line in imports if line not in standard]
-    head = [
-        '"""The agent. Open it as ChatAgent(user, model, perform), as chat.py does."""',
-        *map("\n".join, (standard, others)),
-    ]
-    return (
-        "\n\n\n".join(["\n\n".join(filter(None, head)), *(each.comment + each.code for each in body)]) + "\n"
-    )
+    docstring = '"""The agent. Open it as ChatAgent(user, model, perform), as chat.py does."""'
+    head = "\n\n".join(filter(None, [docstring, "\n".join(standard), "\n".join(others)]))
+    return "\n\n\n".join([head, *(each.comment + each.code for each in body)]) + "\n"
 
 
 def _trimmed(statement: Statement, used: set[str]) -> str:
@@ -162,9 +157,10 @@ def _imported(code: str) -> set[str]:
 
 def _library() -> dict[str, bytes]:
     """memlab is in no registry, so the folder carries the part that is not the course."""
-    files = in_folder(PACKAGE, lambda path: path.parent != PACKAGE or path.name not in COURSE_CODE, "memlab/")
-    licence = (material() / "LICENSE").read_bytes()
-    return {str(file.path): file.read() for file in files} | {"memlab/LICENSE": licence}
+    paths = [path.relative_to(PACKAGE) for path in PACKAGE.rglob("*") if path.is_file()]
+    kept = [p for p in paths if p.parts[0] not in COURSE_CODE and not any(map(is_clutter, p.parts))]
+    files = {f"memlab/{path.as_posix()}": (PACKAGE / path).read_bytes() for path in kept}
+    return files | {"memlab/LICENSE": (material() / "LICENSE").read_bytes()}
 
 
 def _requirements(code: str) -> str:

@@ -103,10 +103,8 @@ class Score:
         groups = tuple(explain(r) for r in self.results if r.status != "passed" and not r.private)
         private = Score(self.task, [result for result in self.results if result.private])
         if any(result.status == "forfeited" for result in private.results):
-            notes = (
-                tr("One of your instructor's private checks failed, and it costs the whole task."),
-                *notes,
-            )
+            why = tr("One of your instructor's private checks failed, and it costs the whole task.")
+            notes = (why, *notes)
         elif private.max_points and self.task != QUIZ:
             earned = f"{private.points:g} of {private.max_points:g} points"
             notes = (tr(f"Your instructor's private checks: {earned}."), *notes)

@@ -131,6 +131,6 @@ def run(cells, files=None, week=WEEK, checks=(), **limits):
     """Grade one notebook with all the week's checks. The result also has `points`, by task."""
     checks = (*further_files(week), *checks)
     loaded = load_week(week, checks)
-    result = runner.run(cells, runner.Setup(loaded, checks, **limits), files or {})
+    result = runner.run(cells, runner.Setup(loaded, **limits), files or {})
     result.points = {score.task.name: score.points for score in report.scores(loaded, result.ordered)}
     return result

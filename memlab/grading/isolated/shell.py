@@ -95,11 +95,8 @@ class Shell(InteractiveShell):
             return await super().run_ast_nodes(nodelist, cell_name, *args, **options)
         cell, accidents = self._cell, self._accidents
         for node in nodelist:
-            how = (
-                cell_name,
-                options["interactivity"] if node is nodelist[-1] else "none",
-                options["compiler"],
-            )
+            shown = options["interactivity"] if node is nodelist[-1] else "none"
+            how = (cell_name, shown, options["compiler"])
             statement = (phrase(f"Code cell {cell}, line {node.lineno}"), node, how)
             if accidents.would_wipe(node):
                 continue
