@@ -13,6 +13,7 @@ TITLE = "The agent loop"
 ALLOW = (
     "memlab.store",
     "memlab.tools",
+    "memlab._support.toolbox",  # where Tool and parse_arguments are defined
     "memlab.packing.quote",
     "memlab.policy",
     "memlab.ranking",
