@@ -4,10 +4,14 @@ A test in tests/core or tests/store that uses a database runs on SQLite and on P
 The markers `sqlite` and `postgres` choose instead: one of them, or both.
 """
 
+import gc
 import itertools
 import os
 import shutil
+import tempfile
+from pathlib import Path
 
+import once
 import pytest
 from cluster import Cluster
 from support import HashEmbedder
@@ -19,6 +23,30 @@ from memlab.store.sql.connect import connect
 
 BACKENDS = ("sqlite", "postgres")
 ON_BOTH = ("core", "store")
+# With `-n`, a worker takes one file after another. A long file must start early, or it would end alone.
+LONG_FILES = ("test_lessons_run.py", "test_every_week.py", "test_in_browser.py")
+
+
+def pytest_configure(config):
+    if not hasattr(config, "workerinput"):  # the workers of `-n` inherit the folder
+        folder = tempfile.TemporaryDirectory(prefix="memlab-tests-", ignore_cleanup_errors=True)
+        config.add_cleanup(folder.cleanup)
+        os.environ[once.FOLDER] = folder.name
+        Path(folder.name, "start.py").write_text(once.call_from_elsewhere(once.everything), encoding="utf-8")
+    once.everything()
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the tests and their modules are never garbage
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Each lesson that nbval checks has a new kernel, which shares the run's vectors."""
+    with pytest.MonkeyPatch.context() as patch:
+        if item.path.suffix == ".ipynb":
+            patch.setenv("PYTHONSTARTUP", str(Path(os.environ[once.FOLDER], "start.py")))
+        return (yield)
 
 
 def pytest_generate_tests(metafunc):
@@ -31,9 +59,14 @@ def pytest_generate_tests(metafunc):
             metafunc.parametrize("backend", cases, indirect=True)
 
 
+def turn(item):
+    """nbval's lessons come last: by then their texts are embedded, and they are short enough to share out evenly."""
+    return item.path.suffix == ".ipynb", item.path.name not in LONG_FILES
+
+
 def pytest_collection_modifyitems(items):
-    """Week 10's saved outputs come from a PostgreSQL server."""
-    for item in items if missing() else ():
+    items.sort(key=turn)
+    for item in items if missing() else ():  # week 10's saved outputs come from a PostgreSQL server
         runs_a_lesson = item.path.suffix == ".ipynb" or item.get_closest_marker("notebook")
         if runs_a_lesson and "10_project" in item.nodeid:
             item.add_marker(pytest.mark.skip(missing()))
@@ -124,6 +157,22 @@ def store(open_store, location, backend, migrated_file):
 @pytest.fixture
 def ana(store):
     return store.user("ana")
+
+
+@pytest.fixture(scope="session")
+def kernel_for_exercises(tmp_path_factory):
+    """It shares no vectors, so that an exercise which needs the embedding model gives itself away."""
+    from kernel import running_kernel
+
+    shortcuts = (once.migrate_once, once.compile_once, once.collect_garbage_seldom)
+    with running_kernel(tmp_path_factory.mktemp("kernel"), *shortcuts) as kernel:
+        yield kernel
+
+
+@pytest.fixture
+def exercise_kernel(kernel_for_exercises, tmp_path):
+    kernel_for_exercises.start_afresh(tmp_path)
+    return kernel_for_exercises
 
 
 @pytest.fixture(scope="session")

@@ -11,7 +11,6 @@ import nbformat
 import pytest
 import typer
 from IPython.core.formatters import DisplayFormatter
-from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 from typer.testing import CliRunner
 
@@ -21,9 +20,9 @@ from memlab._support.language import speaking
 from memlab._support.material import material
 from memlab.audit import WordsOnly
 from memlab.cli import lab
-from memlab.course import canvas, lesson_data, refresh
+from memlab.course import canvas, lesson_data
 from memlab.course.model import NotRecorded
-from memlab.course.translating import mark_language, translated
+from memlab.course.translating import translated
 from memlab.grading.handout import write_handout
 from memlab.grading.weeks import load_week
 
@@ -89,17 +88,6 @@ def test_a_still_picture_is_translated_but_not_the_memories_in_it(widget, ana):
     assert ">memory</td>" in saved and ">Nothing was known.</td>" in saved
 
 
-@pytest.mark.notebook
-def test_a_lesson_with_english_data_runs_from_the_english_recording(tmp_path):
-    """A replay raises an error for a request that differs from the recorded one."""
-    [lesson] = material().glob("notebooks/07_*.ipynb")
-    notebook = nbformat.reads(translated(lesson.read_text("utf-8"), "es"), as_version=4)
-    mark_language(tmp_path, "es")
-    NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path / "notebooks"}}).execute()
-    shown = str([cell.get("outputs") for cell in notebook.cells])
-    assert "(grabado)" in shown and '<span lang="en">' not in shown
-
-
 def lesson_of(file):
     [path] = material().glob(f"notebooks/{file.stem.removeprefix('week')}_*.ipynb")
     return path.read_text("utf-8")
@@ -139,20 +127,6 @@ def test_spanish_replies_show_before_anything_is_run(file):
     assert '"stderr"' not in spanish and r"<span lang=\"en\">" not in spanish
     assert "(replayed)" not in str([o.get("data", {}).get("text/html") for o in outputs_of(spanish)])
     assert (material() / f"notebooks/recordings/es/{file.stem}.jsonl").is_file()
-
-
-@pytest.mark.notebook
-@with_own_data
-def test_a_lesson_with_spanish_data_gives_its_saved_outputs(file, tmp_path):
-    def shown():
-        outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
-        return [o.get("text") or o.data.get("text/html") or o.data["text/plain"] for o in outputs]
-
-    notebook = nbformat.reads(translated(lesson_of(file), "es"), as_version=4)
-    saved = shown()
-    mark_language(tmp_path, "es")
-    refresh.run(notebook, tmp_path / "notebooks")
-    assert shown() == saved, "Run `refresh --lang es`."
 
 
 def test_only_whole_literals_change_and_a_changed_cell_shows_no_old_output(tmp_path, monkeypatch):

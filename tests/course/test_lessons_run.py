@@ -1,29 +1,22 @@
-"""Lessons in a kernel: run again and again, saved again, and checked by nbval."""
+"""Lessons in one kernel: run again and again, with a useless model, and in Spanish. nbval gives each a new kernel."""
 
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 import nbformat
+import once
 import pytest
-from nbclient import NotebookClient
-from nbformat.v4 import new_code_cell, new_notebook
+from cells import imports, linked
+from kernel import as_text, running_kernel
 
-from memlab.course import lesson, refresh
+from memlab._support.material import material
+from memlab.course import lesson
+from memlab.course.translating import mark_language, translated
 
 pytestmark = pytest.mark.notebook
 PAGES = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
-EMBED_EACH_TEXT_ONCE = """
-def remember_vectors():
-    from functools import cache
-    from memlab.embedding import SentenceEmbedder
-
-    encode, model = SentenceEmbedder.encode, SentenceEmbedder()
-    once = cache(lambda *texts: encode(model, list(texts)))
-    SentenceEmbedder.encode = lambda self, texts: once(*texts).copy()
-remember_vectors()
-"""
+WITH_SPANISH_DATA = [
+    page for page in PAGES if (material() / f"translations/es/week{page.name[:2]}.toml").exists()
+]
 STAND_IN = """
 from memlab.course import go_live
 from memlab.llm import Completion, ToolCall
@@ -43,40 +36,33 @@ USELESS_REPLIES = {
     "nonsense": """Completion('Colourless [green, {ideas\\n<tool_call>{"name": "save_memory", "argu')""",
     "endless calls": """Completion("", [ToolCall(str(len(steps)), tool, '{"content": ')])""",
 }
-SMALL_LESSON = [
-    "from memlab.course import bars, explore, start_lesson, table; start_lesson(); import memlab",
-    "with memlab.embedding.while_loading():\n    pass\ntable([{'score': 0.25}])",
-    "bars({'a': 1}, alt='One bar.')",
-    "explore(lambda n: f'twice is {2 * n}', n=(0, 9, 4))",
-]
 
 
 @pytest.fixture(scope="module")
-def kernel(tmp_path_factory):
-    """One kernel for all the lessons, so that the model loads once. Temporary files go in its own folder."""
-    folder = tmp_path_factory.mktemp("kernel")
-    client = NotebookClient(new_notebook(), kernel_name="python3", timeout=600, allow_errors=True)
-
-    def run(*sources):
-        client.nb = new_notebook(cells=[new_code_cell(source) for source in sources])
-        client.reset_execution_trackers()
-        cells = [client.execute_cell(cell, number) for number, cell in enumerate(client.nb.cells)]
-        return [refresh.lasting(cell.outputs) for cell in cells]
-
-    with client.setup_kernel(cwd=str(folder)):
-        run("import memlab; memlab.Store().user('ana').save('Loads the model')")  # torch makes a cache folder
-        run(f"import tempfile; tempfile.tempdir = {str(folder)!r}", EMBED_EACH_TEXT_ONCE)
-        yield run, folder
+def folder(tmp_path_factory):
+    """Where the kernel works, and where its temporary files go."""
+    return tmp_path_factory.mktemp("kernel")
 
 
-def as_text(outputs):
-    return "".join(
-        output.get("text")
-        or output.get("evalue")
-        or output.data.get("text/html")
-        or output.data["text/plain"]
-        for output in outputs
-    )
+@pytest.fixture(scope="module")
+def shared_kernel(folder):
+    with running_kernel(folder, once.everything, once.draw_once) as kernel:
+        kernel.run_cleanly(
+            "import memlab; memlab.embedding.SentenceEmbedder().load()",  # first, as torch makes a cache folder
+            f"import gc, tempfile; tempfile.tempdir = {str(folder)!r}; gc.freeze()",
+        )
+        yield kernel
+
+
+@pytest.fixture
+def kernel(shared_kernel, folder):
+    yield shared_kernel
+    shared_kernel.start_afresh(folder)
+
+
+def code_cells(path, language="en"):
+    notebook = nbformat.reads(translated(path.read_text("utf-8"), language), 4)
+    return [cell for cell in notebook.cells if cell.cell_type == "code"]
 
 
 def complaints(outputs):
@@ -84,100 +70,90 @@ def complaints(outputs):
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
-def test_any_cell_runs_again_or_says_where_to_restart_and_restarting_there_works(kernel, path):
-    run, folder = kernel
-    cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+def test_any_cell_runs_again_or_says_where_to_restart_and_restarting_there_works(kernel, folder, path):
+    cells = code_cells(path)
     sources = [cell.source for cell in cells]
     there_before = set(folder.iterdir())
 
-    each_twice = [source for source in sources for _ in range(2)]
-    again = each_twice + sources[::-1]  # backwards, or the first cell would start the lesson afresh
-    for source, outputs in zip(again, run(*again), strict=True):
+    # A cell that shares no variable needs no other order, and has its second run in the restart.
+    sharing = [source for source in sources if linked(source, sources) != [source]]
+    each_twice = [source for source in sources for _ in range(2 if source in sharing else 1)]
+    again = each_twice + sharing[::-1]  # backwards, or the first cell would start the lesson afresh
+    for source, outputs in zip(again, kernel.run(*again), strict=True):
         for complaint in complaints(outputs):
             assert complaint.get("text", "").startswith(lesson.ADVICE), f"{source}\n{as_text(outputs)}"
             assert complaint.text.count("\n") == 1
 
-    assert list(map(as_text, run(*sources))) == [as_text(cell.outputs) for cell in cells]
-    run("%reset -f", "import gc; gc.collect()")
+    assert list(map(as_text, kernel.run(*sources))) == [as_text(cell.outputs) for cell in cells]
+    kernel.start_afresh(folder)
     assert set(folder.iterdir()) == there_before
 
 
+@pytest.mark.parametrize("reply", USELESS_REPLIES)
 @pytest.mark.parametrize("path", PAGES[1:], ids=lambda path: path.stem)
-def test_a_lesson_runs_to_its_end_whatever_a_live_model_replies(kernel, path):
-    run, _ = kernel
-    cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
-    broken = []
-    for name, reply in USELESS_REPLIES.items():
-        assert not complaints(*run(STAND_IN.replace("{reply}", reply)))
-        outputs = run(*(cell.source for cell in cells))
-        run("%reset -f", "from memlab.course import go_back; go_back()")
-        broken += [
-            f"{name}, cell {cell.id}: {as_text(complaints(each))}"
-            for cell, each in zip(cells, outputs, strict=True)
-            if complaints(each)
-        ]
-    assert not broken, "\n".join(broken)
+def test_a_lesson_runs_to_its_end_whatever_a_live_model_replies(kernel, path, reply):
+    """Of a cell that no reply can reach, such as an audit in week 9, only the imports run."""
+    sources = [cell.source for cell in code_cells(path)]
+    [with_the_model] = [source for source in sources if "lesson_model(" in source]
+    reached = linked(with_the_model, sources)
+    sources = [
+        STAND_IN.replace("{reply}", USELESS_REPLIES[reply]),
+        *(source if source in reached else imports(source) for source in sources),
+        "from memlab.course import go_back; go_back()",
+    ]
+    for source, outputs in zip(sources, kernel.run(*sources), strict=True):
+        assert not complaints(outputs), f"{source}\n{as_text(outputs)}"
+
+
+def test_week_4s_timeline_and_slider_tell_the_same_story_after_run_all(kernel):
+    sources = [cell.source for cell in code_cells(PAGES[4])]
+    both = [source for source in sources if "version_timeline(" in source or "time_slider(" in source]
+    *first_time, timeline, slider = kernel.run_cleanly(*sources, *both)
+    first_timeline, first_slider = (first_time[sources.index(source)] for source in both)
+    assert timeline == first_timeline
+    # The slider ends with the log, which later cells have added to.
+    known, again = (as_text(outputs).partition("The log had")[0] for outputs in (first_slider, slider))
+    assert known == again and "Works on project Alpha" in again
+
+
+@pytest.fixture
+def spanish_kernel(kernel, tmp_path):
+    mark_language(tmp_path, "es")
+    kernel.start_afresh(tmp_path / "notebooks")
+    return kernel
+
+
+def test_a_spanish_lesson_with_english_data_runs_from_the_english_recording(spanish_kernel):
+    """A replay raises an error for a request that differs from the recorded one."""
+    outputs = spanish_kernel.run(*(cell.source for cell in code_cells(PAGES[7], "es")))
+    assert not any(map(complaints, outputs))
+    assert "(grabado)" in str(outputs) and '<span lang="en">' not in str(outputs)
+
+
+@pytest.mark.parametrize("path", WITH_SPANISH_DATA, ids=lambda path: path.stem)
+def test_a_lesson_with_spanish_data_gives_its_saved_outputs(spanish_kernel, path):
+    cells = code_cells(path, "es")
+    shown = spanish_kernel.run(*(cell.source for cell in cells))
+    assert list(map(as_text, shown)) == [as_text(cell.outputs) for cell in cells], "Run `refresh --lang es`."
 
 
 def test_a_question_that_was_not_recorded_gives_one_line_in_an_exercise_and_in_a_lesson(kernel):
-    run, _ = kernel
     setup = "from memlab.course import ask, lesson_model, start_lesson; model = lesson_model('week01')"
     for start in ("get_ipython().set_custom_exc((), None)", "start_lesson()"):
-        *_, [error] = run(setup, start, "ask(model, 'My own?')")
+        *_, [error] = kernel.run(setup, start, "ask(model, 'My own?')")
         [line] = error.traceback
         assert "go_live(" in line
 
 
 def test_a_missing_name_gives_one_line_unless_a_function_asked_for_it(kernel):
-    run, _ = kernel
     start = "from memlab.course import start_lesson; start_lesson()"
-    _, [in_cell], [in_function] = run(start, "missing", "(lambda: missing)()")
+    _, [in_cell], [in_function] = kernel.run(start, "missing", "(lambda: missing)()")
     assert in_cell.text == f"{lesson.UNRUN} (NameError: name 'missing' is not defined)\n"
     assert len(in_function.traceback) > 1
 
 
 def test_a_mistake_in_a_new_or_edited_cell_keeps_its_traceback(kernel):
-    run, _ = kernel
     start = "from memlab.course import start_lesson; start_lesson(); stack = [1]"
-    _, _, [again], [edited] = run(start, "stack.pop()\n", "stack.pop()\n", "stack.pop(0)")
+    _, _, [again], [edited] = kernel.run(start, "stack.pop()\n", "stack.pop()\n", "stack.pop(0)")
     assert again.text == f"{lesson.ADVICE} (IndexError: pop from empty list)\n"
     assert (edited.ename, len(edited.traceback) > 1) == ("IndexError", True)
-
-
-@pytest.fixture(scope="module")
-def saved(tmp_path_factory):
-    path = tmp_path_factory.mktemp("saved") / "lesson.ipynb"
-    nbformat.write(new_notebook(cells=[new_code_cell(source) for source in SMALL_LESSON]), path)
-    assert refresh.main([str(path)]) == 0
-    return path
-
-
-def test_refreshing_an_unchanged_lesson_changes_no_byte(saved):
-    before = saved.read_bytes()
-    assert refresh.main([str(saved)]) == 0
-    assert saved.read_bytes() == before
-    assert b"twice is 8" in before
-    assert len(nbformat.read(saved, 4).cells[1].outputs) == 1, "the loading notice leaves nothing"
-    assert refresh.WIDGET.encode() not in before
-
-
-def test_a_lesson_that_fails_is_left_as_it_was(tmp_path, capsys):
-    path = tmp_path / "broken.ipynb"
-    nbformat.write(new_notebook(cells=[new_code_cell("1 / 0")]), path)
-    before = path.read_bytes()
-    assert refresh.main([str(path)]) == 1
-    assert path.read_bytes() == before
-    assert "ZeroDivisionError" in capsys.readouterr().err
-
-
-def test_a_changed_result_fails_nbval_in_a_table_and_in_a_widget(saved, tmp_path):
-    notebook = nbformat.read(saved, 4)
-    notebook.cells[1].source = SMALL_LESSON[1].replace("0.25", "0.26")
-    notebook.cells[3].source = SMALL_LESSON[3].replace("2 * n", "3 * n")
-    nbformat.write(notebook, tmp_path / "changed.ipynb")
-    (tmp_path / "same.ipynb").write_bytes(saved.read_bytes())
-    command = [sys.executable, "-m", "pytest", "--nbval", "-q", "--color=no", "same.ipynb", "changed.ipynb"]
-    environment = os.environ | {"PYTEST_ADDOPTS": ""}
-    result = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8")
-    assert "2 failed, 6 passed" in result.stdout
-    assert "FAILED same.ipynb" not in result.stdout

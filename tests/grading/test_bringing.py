@@ -3,11 +3,9 @@
 import shutil
 from unittest import mock
 
-import nbformat
 import pytest
 from classwork import folder_of, grade, notebook, solution, untouched
 from IPython.core.interactiveshell import InteractiveShell
-from nbclient import NotebookClient
 
 from memlab import InvalidInput
 from memlab._support.language import speaking
@@ -159,9 +157,9 @@ def test_the_first_line_of_a_cell_brings_its_code_again(tmp_path):
 
 @pytest.mark.notebook
 @pytest.mark.parametrize("week", [12, 13])
-def test_an_answered_exercise_runs_to_its_end_without_the_earlier_work(week):
-    book = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, answered(week))))
-    NotebookClient(book, timeout=300).execute()
-    [waiting] = [cell for cell in book.cells if CALL in cell.source]
-    assert "○ Bring MyAgent" in waiting.outputs[0].data["text/plain"]
-    assert "○" not in book.cells[-1].outputs[0].data["text/plain"]
+def test_an_answered_exercise_runs_to_its_end_without_the_earlier_work(exercise_kernel, week):
+    cells = answered(week)
+    outputs = exercise_kernel.run_cleanly(*cells)
+    [waiting] = [shown for cell, shown in zip(cells, outputs, strict=True) if CALL in cell]
+    assert "○ Bring MyAgent" in waiting[0].data["text/plain"]
+    assert "○" not in outputs[-1][0].data["text/plain"]

@@ -21,7 +21,6 @@ from unittest import mock
 
 import nbformat
 import pytest
-from nbclient import NotebookClient
 
 from memlab import Policy
 from memlab._support.material import material
@@ -29,7 +28,7 @@ from memlab.audit import WordsOnly
 from memlab.grading import report, runner
 from memlab.grading.exercise import GRADING, score, written
 from memlab.grading.generate import BLOCK, generated
-from memlab.grading.notebook import code_cells, read_cells
+from memlab.grading.notebook import read_cells
 from memlab.grading.quiz import QUIZ
 from memlab.grading.run_check import run_check
 from memlab.grading.weeks import PART_TWO, further_files, load_week, stem, visible_file, week_numbers, week_of
@@ -68,6 +67,7 @@ def students_week(number):
     return load_week(number, practice=True)
 
 
+@functools.cache
 def answers(number):
     path = Path(__file__).parent / "answers" / f"{stem(number)}.toml"
     return tomllib.loads(path.read_text("utf-8")) if path.exists() else {}
@@ -84,8 +84,8 @@ def variants(kind):
                 yield pytest.param(number, task, code, id=f"{stem(number)}-{task}-{name}")
 
 
-def printed(cell):
-    return "".join(output.get("text") or output.data["text/plain"] for output in cell.outputs)
+def printed(outputs):
+    return "".join(output.get("text") or output.data["text/plain"] for output in outputs)
 
 
 def execute(cells):
@@ -102,12 +102,19 @@ def ran(folder, number):
     return execute(read_cells(notebook(folder, number)))
 
 
-def score_of(number, task, code, week=full_week):
-    """The task's score in the solution notebook, with this code run after it."""
-    namespace = ran("solutions", number)
+def score_of(number, task, code, week=full_week, until=None):
+    """The task's score in the solution notebook, with this code run after it.
+
+    `until` is a status that costs the whole task, so that the checks after it could change nothing.
+    """
+    namespace, loaded, results = ran("solutions", number), week(number), []
     with mock.patch.dict(namespace):
         exec(compile(code, "<answer>", "exec"), namespace)
-        return score(week(number), task, namespace)
+        for check in loaded.checks_of(task):
+            results.append(run_check(check, loaded.task(task), namespace))
+            if results[-1].status == until:
+                break
+    return report.Score(loaded.task(task), results)
 
 
 @pytest.fixture(autouse=True)
@@ -136,14 +143,6 @@ def test_no_solution_leaks_into_what_students_get(number):
     for cell in nbformat.read(notebook("exercises", number), as_version=4).cells:
         assert "solution" not in cell.metadata.get("tags", [])
         assert not cell.get("outputs")
-
-
-@every_week
-def test_the_solution_scores_full_marks(number):
-    week, namespace = full_week(number), ran("solutions", number)
-    for task in week.tasks:
-        scored = score(week, task, namespace)
-        assert scored.points == scored.max_points > 0, scored.box()
 
 
 @every_week
@@ -250,7 +249,7 @@ def test_a_plausible_wrong_answer_loses_points(number, task, code):
 
 @pytest.mark.parametrize(("number", "task", "code"), list(variants("forfeits")))
 def test_a_leak_or_a_search_without_faiss_loses_the_task_in_the_students_own_checks(number, task, code):
-    scored = score_of(number, task, code, load_week)
+    scored = score_of(number, task, code, load_week, until="forfeited")
     assert scored.points == 0
     assert scored.headline.startswith("✗")
     assert "the whole task gets 0 points" in repr(scored.box())
@@ -266,7 +265,7 @@ def test_a_leak_in_the_projects_layer_is_not_held_against_its_other_parts(task):
 
 @pytest.mark.parametrize(("number", "task", "code"), list(variants("borrowed")))
 def test_an_answer_that_calls_memlabs_own_version_gets_nothing(number, task, code):
-    scored = score_of(number, task, code)
+    scored = score_of(number, task, code, until="borrowed")
     assert scored.borrowed, scored.box()
     assert scored.points == 0
 
@@ -292,28 +291,34 @@ def test_a_function_that_ignores_its_input_earns_at_most_a_third(number):
         assert scored.points <= scored.max_points / 3, (task, constant)
 
 
+@every_week
+@pytest.mark.parametrize(("folder", "share"), [("exercises", 0), ("solutions", 1)])
+def test_the_grader_gives_the_exercise_nothing_and_the_solution_full_marks(number, folder, share):
+    week = full_week(number)
+    setup = runner.Setup(week, tuple(further_files(number)))
+    run = runner.run(read_cells(notebook(folder, number)), setup, {})
+    assert run.notes == []
+    for scored in report.scores(week, run.ordered):
+        assert scored.max_points > 0
+        assert scored.points == share * scored.max_points, scored.box()
+
+
 @pytest.mark.notebook
 @every_week
 @pytest.mark.parametrize(("folder", "share"), [("exercises", 0), ("solutions", 1)])
-def test_the_notebook_runs_to_its_end_in_jupyter_and_the_grader_agrees(number, folder, share):
-    book = nbformat.read(notebook(folder, number), as_version=4)
-    nbformat.validate(book)
-    book.cells.append(nbformat.v4.new_code_cell("import sys; assert 'torch' not in sys.modules"))
-    NotebookClient(book, timeout=300).execute()
-    summary = book.cells[-2].outputs[0].data["text/plain"]
-    week = full_week(number)
-    assert summary.count("✓" if share else "not attempted") == len(week.tasks)
+def test_the_notebook_runs_to_its_end_in_jupyter(exercise_kernel, number, folder, share):
+    nbformat.validate(nbformat.read(notebook(folder, number), as_version=4))
+    cells = read_cells(notebook(folder, number))
+    *outputs, _ = exercise_kernel.run_cleanly(*cells, "import sys; assert 'torch' not in sys.modules")
+    shown = list(zip(cells, map(printed, outputs), strict=True))
+    summary = printed(outputs[-1])
+    assert summary.count("✓" if share else "not attempted") == len(full_week(number).tasks), summary
 
-    on_a_store = "".join(printed(cell) for cell in book.cells if "if exercise.ready(" in cell.source)
+    on_a_store = "".join(text for cell, text in shown if "if exercise.ready(" in cell)
     assert (CURED[number] if share else "Run this cell again when the checks pass") in on_a_store
-    [puzzle] = [printed(cell) for cell in book.cells if "exercise.challenge(" in cell.source]
+    [puzzle] = [text for cell, text in shown if "exercise.challenge(" in cell]
     all_right = [right == tried for right, tried in re.findall(r"Puzzle: (\d+) of (\d+)", puzzle)]
     assert all_right == [False, True][: 1 + share], "the first attempt fails, and the solution's passes"
-
-    setup = runner.Setup(week, tuple(further_files(number)))
-    run = runner.run(code_cells(nbformat.writes(book).encode()), setup, {})
-    assert run.notes == []
-    assert all(scored.points == share * scored.max_points for scored in report.scores(week, run.ordered))
 
 
 @pytest.mark.parametrize("on_conflict", ["ask", "newer"])
