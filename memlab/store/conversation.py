@@ -16,7 +16,7 @@ from memlab.schema import SUMMARY, Memory, Message
 from memlab.store import mentions, recall, saving, turns
 from memlab.store.access import Access
 from memlab.store.arguments import Personal
-from memlab.store.messages_shown import inspectable, is_retained, retained_until, visible
+from memlab.store.mentions import inspectable, is_retained, retained_until, visible
 from memlab.store.periods import earliest
 from memlab.store.screen import OFF_THE_RECORD, categories_of
 from memlab.store.sql import Tx, links, log, memories, messages

@@ -20,7 +20,8 @@ from memlab._support.text import normalise, words
 from memlab.schema import SUMMARY, Memory
 from memlab.store.facts import follow
 from memlab.store.quotes import Quotes
-from memlab.store.sql import Link, links
+from memlab.store.sql import links
+from memlab.store.sql.queries import Link
 from memlab.store.summaries import quotable
 from memlab.store.traces import Traces
 from memlab.store.turns import as_turns

@@ -21,7 +21,8 @@ from memlab.store.access import Access
 from memlab.store.arguments import Category
 from memlab.store.copies import Holdings, Ids, find_copies, purposes_of
 from memlab.store.journal import Journal
-from memlab.store.sql import Link, Tx, links, log, memories, messages, tasks, uses
+from memlab.store.sql import Tx, links, log, memories, messages, tasks, uses
+from memlab.store.sql.queries import Link
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,8 @@ from memlab.events import ERASURES, Event, short_id
 from memlab.schema import SUMMARY, Memory
 from memlab.store.copies import Holdings, Ids, find_copies
 from memlab.store.export_file import HOLDS, Export
-from memlab.store.sql import Link, Tx, links, log, memories, messages, tasks
+from memlab.store.sql import Tx, links, log, memories, messages, tasks
+from memlab.store.sql.queries import Link
 
 
 def origin(event: Event) -> str:

@@ -21,7 +21,7 @@ from memlab.store import usage
 from memlab.store.access import Access, marked, not_found
 from memlab.store.export_file import FORMAT
 from memlab.store.history import in_order
-from memlab.store.messages_shown import inspectable
+from memlab.store.mentions import inspectable
 from memlab.store.sql import Tx, links, log, memories, messages, sources, tasks
 
 

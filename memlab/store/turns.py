@@ -15,7 +15,7 @@ from memlab.events import sha256
 from memlab.index import Words
 from memlab.schema import Message
 from memlab.store.access import Access
-from memlab.store.messages_shown import visible
+from memlab.store.mentions import visible
 from memlab.store.searching import embed_query
 from memlab.store.sql import messages
 

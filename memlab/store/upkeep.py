@@ -10,7 +10,7 @@ from memlab.store import erasure, facts, usage
 from memlab.store.access import Access, Parts
 from memlab.store.copies import Ids
 from memlab.store.journal import Journal
-from memlab.store.messages_shown import is_retained
+from memlab.store.mentions import is_retained
 from memlab.store.saving import EMBEDDER
 from memlab.store.sql import Tx, links, memories, messages, settings, sources, tasks, uses
 from memlab.store.tasks import is_stale

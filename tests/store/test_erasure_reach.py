@@ -36,6 +36,7 @@ def legal(store):
     return store.user("ana", actor="legal")
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize("spelling", SPELLINGS)
 def test_a_quotation_is_found_however_it_is_spelt(ana, spelling):
     for text in TEXTS[:3] if spelling == "run on" else TEXTS:

@@ -19,6 +19,7 @@ def is_gone(user, word="lima"):
     return word not in str([*map(str, shown)]).lower()
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize(
     ("memory", "said"),
     [
@@ -53,6 +54,7 @@ def test_a_message_that_says_it_in_other_words_is_blanked_with_its_reply(ana, me
     assert contents(talk.recent()) == ["Any news?", "None"]
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize(
     ("memory", "kept", "said"),
     [

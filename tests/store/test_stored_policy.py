@@ -112,6 +112,7 @@ def test_a_sweep_keeps_what_the_application_keeps(open_store, run, location):
     assert follower.sweep() == {} and messages(store) == ["Hello"]
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize("command", ["sweep", "serve --port 0", "mcp --user ana", "chat"])
 def test_a_command_stops_where_the_policy_is_unknown(older, run, location, command):
     with pytest.raises(PolicyUnknown, match="policy=.*--accept-defaults"):
@@ -131,6 +132,7 @@ def test_python_can_sweep_a_store_that_records_no_policy(older, open_store):
     assert open_store(clock=None).sweep() == {"messages": 1}
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize(("answer", "left"), [("n", ["Hello"]), ("", ["Hello"]), ("y", [""])])
 def test_at_a_terminal_a_command_asks(older, run, location, monkeypatch, answer, left):
     monkeypatch.setattr("memlab.cli.store._at_a_terminal", lambda: True)
@@ -201,6 +203,7 @@ def test_an_import_follows_the_recorded_policy_and_type_adds_to_it(open_store, r
     assert record(store) == before
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize(
     ("fill", "loss"),
     [

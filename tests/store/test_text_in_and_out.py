@@ -111,6 +111,7 @@ LABELS = {
 }
 
 
+@pytest.mark.sqlite
 @pytest.mark.parametrize("label", LABELS)
 @pytest.mark.parametrize("text", [f"password: {PASSWORD}", IMPLIED])
 def test_a_sensitive_label_is_refused_wherever_it_would_be_stored(store, patient, label, text):

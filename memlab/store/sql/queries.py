@@ -10,7 +10,7 @@ import sqlalchemy as sa
 from memlab.events import Event
 from memlab.schema import NO_LABELS, Labels, Memory, Message
 from memlab.store.sql import tables
-from memlab.store.sql.tables import EMBEDDINGS, EVENTS, MEMORIES, MESSAGES, TEXTS, USAGE
+from memlab.store.sql.tables import EMBEDDINGS, EVENTS, MEMORIES, MESSAGES, TEXTS, TOKENS, USAGE
 from memlab.store.sql.transaction import Tx
 
 T = TypeVar("T")
@@ -253,7 +253,26 @@ class Settings(Rows[Any]):
         return recorded or str(self.value(tx, name))
 
 
+class Tokens:
+    """The bearer tokens of the HTTP service. They are looked up before the user is known, so the table is shared."""
+
+    _GRANTS = sa.select(*(column for column in TOKENS.c if column.name != "hash"))
+
+    def add(self, tx: Tx, **row: Any) -> None:
+        tx.insert(TOKENS, [row])
+
+    def find(self, tx: Tx, hash: str) -> Any:
+        return next(iter(tx.select(TOKENS, self._GRANTS, hash=hash)), None)
+
+    def everything(self, tx: Tx) -> list[Any]:
+        return tx.select(TOKENS, self._GRANTS.order_by(TOKENS.c.created_at, TOKENS.c.id))
+
+    def remove(self, tx: Tx, id: str) -> bool:
+        return bool(tx.delete(TOKENS, id=id))
+
+
 log = Log()
+tokens = Tokens()
 memories = Memories(MEMORIES, Memory, "position")
 links = Links(tables.LINKS, Link, *Link._fields)
 messages = Messages(MESSAGES, Message, *Messages.ORDER)
