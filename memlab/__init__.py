@@ -1,6 +1,6 @@
 """Long-term memory for AI agents that a team can inspect and control. To use it, start at `Store`.
 
-To understand it, read the core: ten files, about 2,000 lines, with no SQL. In this order:
+To understand it, read the core: ten files, about 1,600 lines, with no SQL. In this order:
 
     schema.py      what a memory is
     policy.py      the write gate: what may be kept, and for how long

@@ -7,25 +7,26 @@ They are not findings or legal advice.
 import re
 from collections import ChainMap
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import timedelta
-from typing import Any, cast
+from typing import Annotated, Any
+
+from pydantic import InstanceOf, StrictBytes
 
 from memlab import sensitive
 from memlab._support import inputs
+from memlab._support.inputs import Count, Fraction, Period, one_of
 from memlab._support.text import fold, unescape
 from memlab.errors import InvalidInput
 from memlab.schema import PERSON, SOURCES, TYPES, Candidate
 from memlab.sensitive.in_json import mask_json
-from memlab.sensitive.phrases import DO_NOT_REMEMBER as DO_NOT_REMEMBER
-from memlab.sensitive.phrases import HEDGES as HEDGES
-from memlab.sensitive.phrases import INSTRUCTIONS as INSTRUCTIONS
-from memlab.sensitive.phrases import secrets_named
+from memlab.sensitive.phrases import DO_NOT_REMEMBER, HEDGES, INSTRUCTIONS, secrets_named
 
 DAY = timedelta(days=1)
 ACTIONS = ("keep", "keep for a while", "keep with consent", "refuse")
 RIGHTS = ("read", "write", "confirm", "restrict", "erase", "consent", "inspect", "act", "hold", "audit")
 EVERYDAY_RIGHTS = RIGHTS[:-2]  # all but hold and audit
+Category = Annotated[str, one_of("category", sensitive.SECRETS + sensitive.PERSONAL)]
 
 
 @dataclass(frozen=True)
@@ -97,72 +98,51 @@ DEFAULTS: dict[str, dict[str, Any]] = {
 
 @dataclass(frozen=True, kw_only=True)
 class Policy:
-    """Pass only what is to change: `Policy(retention={"goal": timedelta(days=90), "episode": None})`."""
+    """Pass only what is to change: `Policy(retention={"goal": Period(days=90), "episode": None})`."""
 
     types: Sequence[str] = ()  # types of memory to allow besides the usual eight, such as "allergy"
-    refuse: Sequence[str] = sensitive.SECRETS
-    need_consent: Sequence[str] = sensitive.PERSONAL
+    refuse: Sequence[Category] = sensitive.SECRETS
+    need_consent: Sequence[Category] = sensitive.PERSONAL
     instructions: str | None = field(default=INSTRUCTIONS, repr=False)  # refused in text from a document
     hedges: str | None = field(default=HEDGES, repr=False)  # words of doubt, which lower confidence
     off_the_record: str | None = field(default=DO_NOT_REMEMBER, repr=False)  # such a message is not stored
-    hedged_confidence: float = 0.6  # the most that a hedged statement gets
-    inferred_confidence: float = 0.7  # the most that an inference gets
+    hedged_confidence: Fraction = 0.6  # the most that a hedged statement gets
+    inferred_confidence: Fraction = 0.7  # the most that an inference gets
     # The confidence of each source, for when the caller gives none.
-    confidence: Mapping[str, float] = field(default_factory=DEFAULTS["confidence"].copy)
+    confidence: Mapping[str, Fraction] = field(default_factory=DEFAULTS["confidence"].copy)
     # Retention and review count from the save, by type or by source. The shorter wins, and None is no limit.
-    retention: Mapping[str, timedelta | None] = field(default_factory=DEFAULTS["retention"].copy)
-    review: Mapping[str, timedelta | None] = field(default_factory=DEFAULTS["review"].copy)
-    consented_retention: timedelta = 180 * DAY  # the limit for sensitive data; see under_consent
-    purge_after: timedelta | None = 30 * DAY  # from expiry until a sweep erases it
-    message_retention: timedelta | None = 90 * DAY
-    usage_retention: timedelta | None = 90 * DAY
-    task_retention: timedelta | None = 7 * DAY  # since the task last moved
-    offered_for: timedelta = 7 * DAY  # how long past messages and episodes are shown word for word
-    summarised_for: timedelta = 30 * DAY  # and how long as a summary
-    on_conflict: str = "ask"  # when equally strong sources disagree: "ask" a person, or take the "newer"
-    choices_to_infer: int = 3  # how often the same choice is made before it counts as a habit
-    agents: Mapping[str, Agent] = field(default_factory=DEFAULT_AGENTS.copy)
-    other_agents: Agent = _Unlisted(EVERYDAY_RIGHTS)  # but no rights, once `agents` lists any of your own
-    impacts: Mapping[str, Impact] = field(default_factory=DEFAULTS["impacts"].copy)
+    retention: Mapping[str, Period | None] = field(default_factory=DEFAULTS["retention"].copy)
+    review: Mapping[str, Period | None] = field(default_factory=DEFAULTS["review"].copy)
+    consented_retention: Period = 180 * DAY  # the limit for sensitive data; see under_consent
+    purge_after: Period | None = 30 * DAY  # from expiry until a sweep erases it
+    message_retention: Period | None = 90 * DAY
+    usage_retention: Period | None = 90 * DAY
+    task_retention: Period | None = 7 * DAY  # since the task last moved
+    offered_for: Period = 7 * DAY  # how long past messages and episodes are shown word for word
+    summarised_for: Period = 30 * DAY  # and how long as a summary
+    # When equally strong sources disagree: "ask" a person, or take the "newer".
+    on_conflict: Annotated[str, one_of("on_conflict", ("ask", "newer"))] = "ask"
+    choices_to_infer: Count = 3  # how often the same choice is made before it counts as a habit
+    agents: Mapping[str, InstanceOf[Agent]] = field(default_factory=DEFAULT_AGENTS.copy)
+    other_agents: InstanceOf[Agent] = _Unlisted(EVERYDAY_RIGHTS)  # no rights, once you list `agents`
+    impacts: Mapping[str, InstanceOf[Impact]] = field(default_factory=DEFAULTS["impacts"].copy)
     confirmers: Sequence[str] = ()  # whose word counts as evidence
-    signers: Mapping[str, bytes] = field(default_factory=dict)  # Ed25519 public keys, by name
+    signers: Mapping[str, StrictBytes] = field(default_factory=dict)  # Ed25519 public keys, by name
 
     def __post_init__(self) -> None:
         _as_tuples(self, "types", "refuse", "need_consent", "confirmers")
+        for each in fields(Policy):
+            inputs.check(each.type, each.name, getattr(self, each.name))
+        for name in (*self.retention, *self.review):
+            inputs.choice("type or source", name, self.all_types + SOURCES)
+        if taken := set(self.types) & set(SOURCES):
+            raise InvalidInput(f"A type cannot be called {min(taken)!r}, because a source has that name.")
         for name, defaults in DEFAULTS.items():
-            if not isinstance(given := getattr(self, name), Mapping):
-                raise InvalidInput(f"{name} must be a dict.")
+            given = getattr(self, name)
             if defaults.keys() - given.keys():  # no copy, so that a right taken out of `given` goes at once
-                object.__setattr__(self, name, ChainMap(cast(dict[str, Any], given), defaults))
+                object.__setattr__(self, name, ChainMap(given, defaults))
         if isinstance(self.other_agents, _Unlisted) and self.agents != DEFAULT_AGENTS:
             object.__setattr__(self, "other_agents", NO_RIGHTS)
-        self._check()
-
-    def _check(self) -> None:
-        for name in self.types:
-            if name in SOURCES:
-                raise InvalidInput(f"A type cannot be called {name!r}, because a source has that name.")
-        for category in (*self.refuse, *self.need_consent):
-            inputs.choice("category", category, sensitive.SECRETS + sensitive.PERSONAL)
-        for name, period in (*self.retention.items(), *self.review.items()):
-            inputs.choice("type or source", name, self.all_types + SOURCES)
-            inputs.optional(inputs.period, f"The period for {name}", period)
-        for name in ("consented_retention", "offered_for", "summarised_for"):
-            inputs.period(name, getattr(self, name))
-        for name in ("purge_after", "message_retention", "usage_retention", "task_retention"):
-            inputs.optional(inputs.period, name, getattr(self, name))
-        for confidence in (self.hedged_confidence, self.inferred_confidence, *self.confidence.values()):
-            inputs.fraction("A confidence in the policy", confidence)
-        if not all(isinstance(agent, Agent) for agent in (*self.agents.values(), self.other_agents)):
-            raise InvalidInput(
-                "Describe each agent with memlab.Agent, such as Agent(rights=[]) for no rights."
-            )
-        if not all(isinstance(impact, Impact) for impact in self.impacts.values()):
-            raise InvalidInput("Describe each impact with memlab.policy.Impact.")
-        if not all(isinstance(key, bytes) for key in self.signers.values()):
-            raise InvalidInput("Give each signer's public key as bytes.")
-        inputs.count("choices_to_infer", self.choices_to_infer)
-        inputs.choice("on_conflict", self.on_conflict, ("ask", "newer"))
 
     @classmethod
     def allow_all(cls) -> "Policy":

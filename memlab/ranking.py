@@ -3,7 +3,6 @@
 A memory's score combines its relevance to the query, its recency and its confidence.
 """
 
-import re
 from bisect import insort
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -17,10 +16,6 @@ from memlab.schema import Memory
 
 HALF_LIFE = timedelta(days=365)
 MIN_RELEVANCE = 0.075  # drops the unrelated; no threshold can tell "related" from "answers it"
-CROWDED = 0.75  # hits repeat each other if nearly all have at least this cosine with one of them
-SAME_POINT = 0.65  # among such hits, two with at least this cosine make the same point
-ALIKE = 0.6  # from this cosine up, two memories may be rewordings, or only look alike
-_NAME_OR_NUMBER = re.compile(r"(?<=\w )[A-ZÁÉÍÓÚÑ]\w+|\d+")
 
 
 class Query(NamedTuple):
@@ -101,24 +96,6 @@ def rank(query: Query, matches: Iterable[Match]) -> list[Hit]:
             break  # even if it were new and certain, no match from here on could win
         insort(hits, scored(match, query.now), key=lambda hit: -hit.score)
     return hits[: query.k]
-
-
-def is_crowded(cosines: Any) -> bool:
-    """Whether nearly all of these hits say the same thing.
-
-    `cosines[i, j]` is the cosine between hits i and j.
-    """
-    return bool((cosines >= CROWDED).sum(axis=1).max() >= max(len(cosines) - 1, 3))
-
-
-def varied(hits: Sequence[Hit], cosines: Any, k: int) -> list[Hit]:
-    """The best `k` hits, but one point gets about half of the places at most while other hits are waiting."""
-    # Vectors barely tell "lesson 3" from "lesson 4", or Alpha from Beta, so names and numbers must agree too.
-    particulars = np.array([hash(frozenset(_NAME_OR_NUMBER.findall(hit.memory.content))) for hit in hits])
-    same_point = (cosines >= SAME_POINT) & (particulars[:, None] == particulars)
-    is_surplus = [same_point[i, :i].sum() >= k / 2 for i in range(len(hits))]
-    chosen = sorted(range(len(hits)), key=lambda i: is_surplus[i])[:k]  # the surplus ones go to the back
-    return [hits[i] for i in sorted(chosen)]
 
 
 @dataclass(frozen=True)

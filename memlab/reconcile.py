@@ -9,31 +9,25 @@ date starts now. Sources then decide who wins, in `outcome`. Say that Ana declar
     her own word with no date, or from 2025      "replaced": Bristol ends when Paris starts.
 
 A guess from 2025 that was stored before Bristol arrived loses too: it is kept, with the status "overruled".
-Read `outcome` first, and then `plan`, which finds the rivals by trying the claim on the timeline (timeline.py).
+Read `outcome` first, and then `plan`, which finds the rivals on the timeline (timeline.py).
 """
 
-import sys
-from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-from datetime import datetime
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from memlab._support.text import normalise
 from memlab.errors import Refused
-from memlab.gate import END_OF_TIME, View, out_of_date, source_changed, too_early
-from memlab.schema import NO_LABELS, Candidate, Memory
-from memlab.timeline import (
-    Span,
-    end_of,
-    independent_equals,
-    is_bygone,
-    is_weaker,
-    is_withdrawn,
-    last_spans,
-    open_to_change,
-    strength,
-)
+from memlab.gate import END_OF_TIME, View, out_of_date, too_early
+from memlab.schema import Candidate, Memory
+from memlab.timeline import Span, end_of, independent_equals, is_withdrawn, strength
+
+
+class Trial(NamedTuple):
+    """A fact's `timeline` as it would be with the claim on it. The store works this out before it saves."""
+
+    versions: Sequence[Memory]  # those that the fact has now
+    draft: Memory  # the claim as the newest version
+    spans: dict[str, Span]  # how each would end, by id; the draft has none if it has expired already
 
 
 class Plan(NamedTuple):
@@ -65,129 +59,36 @@ def outcome(new: Candidate, rivals: Sequence[Memory], repeat: Memory | None, on_
     return "confirmed" if repeat else "created"
 
 
-def plan(
-    new: Candidate,
-    id: str,
-    existing: Sequence[Memory],
-    view: View,
-    on_conflict: str = "ask",
-    target: Memory | None = None,
-) -> Plan:
-    """`existing` are the memories in the claim's scope that share its key or its text. `id` is the one it would get.
+def plan(new: Candidate, existing: Sequence[Memory], trial: Trial, view: View, target: Memory | None) -> Plan:
+    """`existing` are the memories in the claim's scope that share its key or its text.
 
     In an update, `target` is the one among them that the caller asked to replace.
     """
-    if not existing:
-        return Plan("created")
     repeat = None if target else repeated(new, existing, view)
     if repeat and out_of_date(repeat, view):
         return Plan("confirmed", repeat)  # the history has it already
 
-    versions = [old for old in existing if old.key == new.key and (new.key or _is_lineage(old, target))]
-    may_dispute = on_conflict == "ask" and not target and not _arrives_late(new, versions, view)
-    draft = _as_version(new, id, view, may_dispute, target)
-    spans = _try_out(draft, versions, _displaced(new, draft, existing, view, target), view)
-    own = spans.get(id)  # None if the claim has expired already
-    disputed = [span.version for span in spans.values() if own and span is not own and _overlap(span, own)]
-    opposed = [*_rivals(draft, spans, existing, view), target, *disputed]
+    own, spans = trial.spans.get(trial.draft.id), [*trial.spans.values()]
+    disputed = [span.version for span in spans if own and span is not own and _overlap(span, own)]
+    stronger = own.by if own and own.overruled else None
+    opposed = [*_cut_short(trial, existing, view), stronger, target, *disputed]
     rivals = [old for old in opposed if old and not (repeat and old.id == repeat.id)]
 
     result = outcome(new, rivals, repeat, "ask" if disputed else "newer")
     if repeat and result != "replaced":
         return Plan(result, repeat, disputed)
     has_ended = own and own.until and own.until <= view.now
-    is_history = has_ended or (not own and versions and not target)
-    return Plan("earlier" if is_history else result, None, disputed, [*spans.values()])
+    came_expired = not own and trial.versions and not target
+    return Plan("earlier" if has_ended or came_expired else result, None, disputed, spans)
 
 
-def _rivals(draft: Memory, spans: dict[str, Span], existing: Sequence[Memory], view: View) -> list[Memory]:
-    """The versions that the claim cuts short, and the one that overrules it. A lapsed one is not cut short."""
-    live = {old.id for old in existing if not out_of_date(old, view) and end_of(old) > draft.valid_from}
-    cut_short = [span.version for span in spans.values() if span.by is draft and span.version.id in live]
-    own = spans.get(draft.id)
-    return [*cut_short, own.by] if own and own.by and own.overruled else cut_short
-
-
-def _arrives_late(new: Candidate, versions: Sequence[Memory], view: View) -> bool:
-    """Whether a later version has started already. Such a claim disputes nothing."""
-    start = new.valid_from or view.now
-    return any(start < old.valid_from <= view.now for old in versions if not is_withdrawn(old))
-
-
-def _is_lineage(old: Memory, target: Memory | None) -> bool:
-    """Without a key, only an update has a timeline: that of its target and the versions that ended before."""
-    return target is not None and (old is target or old.valid_until is not None)
-
-
-def _as_version(new: Candidate, id: str, view: View, may_dispute: bool, target: Memory | None) -> Memory:
-    """The claim as the newest version, for the timeline to place."""
-    return Memory(
-        id=id,
-        user_id=view.user_id,
-        type=new.type,
-        content=new.content,
-        source=new.source,
-        confidence=1,
-        created_at=view.now,
-        updated_at=view.now,
-        verified_at=view.now,
-        valid_from=new.valid_from or view.now,
-        expires_at=new.expires_at,
-        position=sys.maxsize,
-        replaces=target.id if target else None,
-        sources=new.sources if may_dispute else NO_LABELS,
-        disputed=may_dispute,  # so that the timeline keeps it beside an equal source that disagrees
-    )
-
-
-def _displaced(
-    new: Candidate, draft: Memory, existing: Sequence[Memory], view: View, target: Memory | None
-) -> list[Span]:
-    """The memories that the claim ends whatever their place on the timeline."""
-
-    def gives_way(old: Memory) -> bool:
-        if old.key is None:  # the same words, which now get a key or a mark of being sensitive
-            gets_a_key = new.key and not (is_weaker(new, old) or is_bygone(draft) or too_early(draft, view))
-            return repeats(new, old, view) and bool(gets_a_key or _marks_as_sensitive(new, old))
-        is_ahead = old.verified_at > view.now and not too_early(old, view)  # another machine's clock was
-        return old.key == new.key and is_ahead and not new.valid_from
-
-    found = [old for old in existing if old is not target and gives_way(old)]
-    spans = [Span(old, old.valid_from, draft.valid_from, draft) for old in found]
-    if target:  # a correction leaves the old version no time at all
-        says_the_same = normalise(new.content) == normalise(target.content) or target.type == "episode"
-        corrects = too_early(target, view) or (new.valid_from and says_the_same)
-        until = min(target.valid_from, draft.valid_from) if corrects else draft.valid_from
-        spans.append(Span(target, target.valid_from, until, draft))
-    return spans
-
-
-def _try_out(draft: Memory, versions: Sequence[Memory], displaced: list[Span], view: View) -> dict[str, Span]:
-    """How each version would end with the draft among them, by id. A displaced one ends no later than it must."""
-    forced = {span.version.id: span for span in displaced}
-    # An update that makes the present version expire does not bring back the one before.
-    gone = [old for old in versions if old.id in forced and is_bygone(draft) and not too_early(old, view)]
-    afresh = reopened(versions, open_to_change([old for old in versions if old not in gone], view.now), view)
-    tried = [replace(old, valid_until=forced[old.id].until) if old.id in forced else old for old in afresh]
-    spans = last_spans([*tried, draft])
-    for id, span in forced.items():
-        found = spans.get(id)
-        spans[id] = found if found and found.until and found.until < (span.until or END_OF_TIME) else span
-    return spans
-
-
-def reopened(versions: Collection[Memory], ids: Collection[str], view: View) -> list[Memory]:
-    """The versions as the timeline must see them afresh: those with these `ids` lose the end that it gave them."""
-
-    def afresh(old: Memory) -> Memory:
-        until: datetime | None = None if old.id in ids else old.valid_until
-        if source_changed(old, view) and not is_withdrawn(old):  # as the next sweep will find it
-            return replace(
-                old, valid_until=old.valid_until or view.now, status="invalidated", sources=NO_LABELS
-            )
-        return old if until == old.valid_until else replace(old, valid_until=until)
-
-    return [*map(afresh, versions)]
+def _cut_short(trial: Trial, existing: Sequence[Memory], view: View) -> list[Memory]:
+    """The versions that the claim ends or overrules, and that would otherwise have gone on."""
+    start = trial.draft.valid_from
+    live = {old.id for old in existing if not out_of_date(old, view) and end_of(old) > start}
+    return [
+        span.version for span in trial.spans.values() if span.by is trial.draft and span.version.id in live
+    ]
 
 
 def _overlap(one: Span, other: Span) -> bool:
@@ -212,7 +113,7 @@ def repeated(new: Candidate, existing: Sequence[Memory], view: View) -> Memory |
         is_history = lapse == "replaced" and not is_withdrawn(old) and not _is_stronger(new, old)
         return old.valid_from == new.valid_from and (not lapse or is_history)
 
-    same = (old for old in existing if repeats(new, old, view) and not _marks_as_sensitive(new, old))
+    same = (old for old in existing if repeats(new, old, view) and not marks_as_sensitive(new, old))
     return next(filter(is_for_the_same_time, same), None)
 
 
@@ -228,7 +129,7 @@ def repeats(new: Candidate, old: Memory, view: View) -> bool:
     return same_kind and normalise(new.content) == normalise(old.content) and serves(old, new)
 
 
-def _marks_as_sensitive(new: Candidate, old: Memory) -> bool:
+def marks_as_sensitive(new: Candidate, old: Memory) -> bool:
     return bool(set(new.sensitive) - set(old.sensitive))
 
 
@@ -239,9 +140,3 @@ def _is_stronger(new: Candidate, old: Memory) -> bool:
 def serves(old: Memory, new: Candidate) -> bool:
     """Whether `old` may be used for every purpose that `new` is meant for."""
     return not old.purposes or (bool(new.purposes) and set(new.purposes) <= set(old.purposes))
-
-
-def habit(choices: Sequence[str], needed: int = 3) -> str | None:
-    """The choice made `needed` times among the last `needed + 1`, if it is also the latest."""
-    recent = choices[-(needed + 1) :]
-    return recent[-1] if recent and Counter(recent)[recent[-1]] >= needed else None

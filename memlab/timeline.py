@@ -14,12 +14,8 @@ Three kinds of version get no turn:
 
 A stronger version that was replaced still guards the time that it held, against any weaker claim for that time. One
 that has expired or was invalidated is no longer trusted, so it guards nothing against a claim that is saved later.
-
-The store writes each version's end into its `valid_until`. Before it asks again, it clears those ends that are
-`open_to_change`. Any end that is left is part of the question, as an expiry is.
 """
 
-from collections import defaultdict
 from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
@@ -124,9 +120,6 @@ def in_dispute(one: Memory, other: Memory) -> bool:
     return marked and normalise(one.content) != normalise(other.content)
 
 
-# What the store asks of a timeline
-
-
 def true_at(versions: Collection[Memory], when: datetime) -> list[Memory]:
     """A bygone version fills its own period, and the version that it interrupted goes on after it."""
     spans = [span for span in timeline(versions) if span.start <= when < (span.until or END_OF_TIME)]
@@ -139,36 +132,3 @@ def true_at(versions: Collection[Memory], when: datetime) -> list[Memory]:
 
 def _weight(span: Span) -> tuple[int, datetime, int]:
     return strength(span.version.source, span.version.type), span.start, span.version.position
-
-
-def last_spans(versions: Collection[Memory]) -> dict[str, Span]:
-    """How each version ends, by id."""
-    spans = sorted(timeline(versions), key=lambda span: (not span.overruled, span.start))
-    return {span.version.id: span for span in spans}
-
-
-def open_to_change(versions: Collection[Memory], now: datetime) -> set[str]:
-    """The ids of the versions whose stored `valid_until` is owed to another version, and may move if that one does.
-
-    Any other end is final. So a version does not come back when the one that replaced it is erased.
-    """
-    starting = defaultdict(list)
-    for start, version in statements(versions):
-        starting[start].append(version)
-
-    def gave_way(old: Memory) -> bool:
-        if old.status == "overruled":
-            return bool(overruler(old, versions))
-        if old.valid_until is None or old.status == "invalidated" or is_withdrawn(old):
-            return False
-        # A weaker successor did not end it: it could start only because this one was over.
-        successors = (new for new in starting[old.valid_until] if not in_dispute(old, new))
-        return any(old.valid_until > now or not is_weaker(new, old) for new in successors)
-
-    return {version.id for version in versions if gave_way(version)}
-
-
-def overruler(weak: Memory, versions: Collection[Memory]) -> Memory | None:
-    """The stored version that a stored one was overruled by, unless that has been erased."""
-    holders = (each for each in versions if each.valid_from <= weak.valid_from < end_of(each))
-    return next((each for each in holders if is_weaker(weak, each) and not is_bygone(each)), None)

@@ -4,51 +4,23 @@ The application chooses whose memory the tools touch, so no argument can name an
 """
 
 from contextlib import suppress
-from datetime import datetime, timedelta, tzinfo
+from datetime import timedelta
 from typing import Any
 
 from memlab._support import inputs
-from memlab._support.text import terms
+from memlab._support.inputs import read_moment
 from memlab._support.toolbox import Json, Tool, Toolbox, parse_arguments
-from memlab.errors import InvalidInput, NotFound, StorageError
-from memlab.ranking import Hit, Hits
+from memlab.errors import StorageError
+from memlab.ranking import Hit
 from memlab.schema import SUMMARY, Memory
 from memlab.sensitive import PERSONAL
 from memlab.store.conversation import Conversation, check_owner
+from memlab.store.gathering import erasable, upcoming_for
 from memlab.store.summaries import summarise
 from memlab.store.user import UserMemory
 
 __all__ = ["Json", "Tool", "Toolbox", "Tools", "parse_arguments"]
 MAX_K = 50
-
-
-def read_moment(name: str, value: Any, zone: tzinfo) -> datetime | None:
-    """Also reads ISO text. A date, or a time that names no zone, is taken to be in this zone."""
-    if isinstance(value, str):
-        try:
-            value = datetime.fromisoformat(value.strip())
-        except ValueError:
-            raise InvalidInput(f"{name} must be a date such as 2026-03-01, or 2026-03-01T09:30.") from None
-        value = value if value.tzinfo else value.replace(tzinfo=zone)
-    return inputs.moment(name, value, zone)
-
-
-def upcoming_for(user: UserMemory, query: str, hits: Hits) -> list[Memory]:
-    """The memories that a search left out because they have not started. Those with the query's words come first."""
-    if "not yet true" not in hits.dropped.counts:
-        return []
-    asked = set(terms(query))
-    return sorted(user.upcoming(), key=lambda memory: -len(asked.intersection(terms(memory.content))))
-
-
-def erasable(user: UserMemory, id: str) -> Memory:
-    """A model may ask to erase what it could recall, and what has not started yet."""
-    try:
-        return user.get(id)
-    except NotFound:
-        if found := [memory for memory in user.upcoming() if memory.id == id]:
-            return found[0]
-        raise
 
 
 def _argument(type: str, description: str, **limits: Any) -> Json:

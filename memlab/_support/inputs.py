@@ -166,6 +166,17 @@ def moment(name: str, value: Any, zone: tzinfo) -> datetime | None:
     return optional(partial(check, Moment), name, value)
 
 
+def read_moment(name: str, value: Any, zone: tzinfo) -> datetime | None:
+    """Also reads ISO text. A date, or a time that names no zone, is taken to be in this zone."""
+    if isinstance(value, str):
+        try:
+            value = datetime.fromisoformat(value.strip())
+        except ValueError:
+            raise InvalidInput(f"{name} must be a date such as 2026-03-01, or 2026-03-01T09:30.") from None
+        value = value if value.tzinfo else value.replace(tzinfo=zone)
+    return moment(name, value, zone)
+
+
 def timezone(value: Any) -> tzinfo:
     if value is None or isinstance(value, tzinfo):
         return value or UTC

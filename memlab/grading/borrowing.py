@@ -10,7 +10,8 @@ from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any
 
-ALWAYS_ALLOWED = ("memlab.schema", "memlab.errors", "memlab.grading")
+ALWAYS_ALLOWED = ("memlab.schema", "memlab.errors", "memlab.grading", "memlab._support.inputs")
+WRAPPERS = ("checked.<locals>.call", "public.<locals>.method")  # they only pass a call on to the store
 CHECKS_MODULE = "memlab.grading.loaded"  # every file of checks is loaded under this name
 
 
@@ -76,8 +77,9 @@ class Watch:
 
 
 def _incidental(code: CodeType) -> bool:
-    """Whether the code only imports, tidies up or was made by `dataclass`. Such code solves no task."""
-    return code.co_name in ("<module>", "__getattr__", "__del__") or code.co_filename == "<string>"
+    """Whether the code only imports, tidies up, passes a call on or was made by `dataclass`. That solves no task."""
+    is_plumbing = code.co_name in ("<module>", "__getattr__", "__del__") or code.co_qualname in WRAPPERS
+    return is_plumbing or code.co_filename == "<string>"
 
 
 def _called_by_student(frame: FrameType, own: set[str]) -> bool:
@@ -87,7 +89,7 @@ def _called_by_student(frame: FrameType, own: set[str]) -> bool:
         module = str(caller.f_globals.get("__name__"))
         if module in own or caller.f_code.co_name == "students_call":
             return True
-        if module.partition(".")[0] == "memlab":
+        if module.partition(".")[0] == "memlab" and caller.f_code.co_qualname not in WRAPPERS:
             return False
         caller = caller.f_back
     return False

@@ -187,7 +187,7 @@ class MemoryAgent:
         question = self.questions.ask(pending) if pending else ""
         # Erasing a linked memory blanks the reply, so a memory that was only shown to the model is not linked.
         written = " ".join([said.text, *(str(use.arguments) for use in said.tool_calls)])
-        echoed = drawn_on(self.user.embedder, [*context.memories, *tools.found], written, tools.text)
+        echoed = drawn_on(self.user, [*context.memories, *tools.found], written, tools.text)
         linked = [*echoed, *saved, *(each.memory for each in pending if each.memory)]
         asked = {category for each in pending for category in each.claim.fields.get("sensitive", ())}
         return AgentReply(

@@ -25,8 +25,8 @@ from memlab.llm.speech import language_of
 from memlab.llm.transcript import Turn, read_transcript
 from memlab.policy import says
 from memlab.schema import SUMMARY, Memory
+from memlab.store.gathering import upcoming_for
 from memlab.store.user import UserMemory
-from memlab.tools import upcoming_for
 
 REFUSALS = PROMPTS["judge"]["refusals"]
 NOTES = 8  # the most memories that the model sees beside a message

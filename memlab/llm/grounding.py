@@ -8,7 +8,7 @@ import calendar
 import re
 
 from memlab._support.text import terms, words
-from memlab.embedding import Embedder, embed
+from memlab.embedding import Embedder, Vectors, embed
 from memlab.llm.claims import Evidence
 from memlab.llm.speech import WORDS
 from memlab.policy import says
@@ -84,9 +84,11 @@ def on_the_subject(embedder: Embedder, texts: list[str], claim: str) -> int | No
     return nearness.index(max(nearness)) if max(nearness, default=0) >= SAME_SUBJECT else None
 
 
-def drawn_on(embedder: Embedder, shown: list[Memory], reply: str, request: str) -> list[Memory]:
+def drawn_on(user: UserMemory, shown: list[Memory], reply: str, request: str) -> list[Memory]:
     """The memories of which the reply has a word that the request did not give it, or says the same in others."""
-    nearness = _nearness(embedder, [memory.content for memory in shown], SENTENCE.split(reply))
+    stored = user.stored_vectors(shown) if shown else {}  # a team's memories are not among them
+    vectors = [stored[m.id] if m.id in stored else embed(user.embedder, [m.content])[0] for m in shown]
+    nearness = _nearest(user.embedder, vectors, SENTENCE.split(reply))
     return [
         memory
         for memory, near in zip(shown, nearness, strict=True)
@@ -132,9 +134,13 @@ def _missing(wanted: list[str], text: str) -> list[str]:
 
 
 def _nearness(embedder: Embedder, texts: list[str], sentences: list[str]) -> list[float]:
-    """For each text, its cosine with the nearest sentence."""
+    return _nearest(embedder, list(embed(embedder, texts)) if texts else [], sentences)
+
+
+def _nearest(embedder: Embedder, vectors: list[Vectors], sentences: list[str]) -> list[float]:
+    """For each vector, its cosine with the nearest sentence."""
     sentences = [sentence for sentence in sentences if sentence.strip()][:MOST_SENTENCES]
-    if not texts or not sentences:
-        return [0] * len(texts)
-    vectors = embed(embedder, [*texts, *sentences])
-    return [float(max(vectors[len(texts) :] @ vector)) for vector in vectors[: len(texts)]]
+    if not vectors or not sentences:
+        return [0] * len(vectors)
+    said = embed(embedder, sentences)
+    return [float(max(said @ vector)) for vector in vectors]

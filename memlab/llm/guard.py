@@ -7,6 +7,7 @@ from collections.abc import Collection
 
 from memlab._support import inputs
 from memlab._support.dates import dated
+from memlab._support.inputs import read_moment
 from memlab._support.text import normalise
 from memlab.errors import Refused
 from memlab.llm.claims import Claim, Evidence, decide, key_for, provenance
@@ -18,9 +19,10 @@ from memlab.ranking import Hit
 from memlab.schema import Memory
 from memlab.sensitive import SECRETS
 from memlab.store.conversation import Conversation
+from memlab.store.gathering import erasable
 from memlab.store.user import UserMemory
 from memlab.store.window import screened
-from memlab.tools import Tools, erasable, read_moment
+from memlab.tools import Tools
 
 NOT_OFFERED = ("confidence", "sensitive", "k")  # they still work, but a small model does better with fewer
 

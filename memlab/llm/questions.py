@@ -18,8 +18,8 @@ from memlab.schema import Memory, Message, jsonable
 from memlab.sensitive import PERSONAL
 from memlab.store.conversation import Conversation
 from memlab.store.erasure import Receipt
+from memlab.store.gathering import erasable
 from memlab.store.user import UserMemory
-from memlab.tools import erasable
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from datetime import UTC, datetime, tzinfo
 from typing import Any, NamedTuple
 
 from memlab._support import inputs
+from memlab._support.inputs import read_moment
 from memlab.errors import InvalidInput
 from memlab.llm.speech import WORDS
 from memlab.store.screen import without_answers
 from memlab.store.user import UserMemory
-from memlab.tools import read_moment
 
 PERSON, ASSISTANT = ("user", "human"), ("assistant", "ai", "model")
 # The roles that speak for neither, and the items of OpenAI's Responses that are not messages.

@@ -12,8 +12,9 @@ from memlab._support import inputs
 from memlab.errors import Refused
 from memlab.schema import Memory
 from memlab.serve.paging import Paging
+from memlab.store.gathering import erasable
 from memlab.store.user import UserMemory
-from memlab.tools import MAX_K, Json, Tool, Toolbox, Tools, erasable
+from memlab.tools import MAX_K, Json, Tool, Toolbox, Tools
 
 ONLY_RESTRICTED = (
     "Not erased, because this client cannot ask the user to confirm. The memory is only restricted: "

@@ -4,9 +4,10 @@ from collections.abc import Callable, Collection, Iterable
 from datetime import datetime
 from typing import Any
 
-from memlab import reconcile, timeline
+from memlab import timeline
 from memlab.gate import View
 from memlab.schema import Memory
+from memlab.store import ends
 from memlab.store.journal import Journal
 from memlab.store.periods import earliest
 from memlab.store.sql import Tx, links, memories, sources
@@ -36,11 +37,11 @@ def settle(journal: Journal, before: Collection[Memory]) -> None:
     """Work the timeline out again after a change. `before` are the fact's versions as they were until then."""
     if len(before) > 1:
         rows = memories.find(journal.tx, id=[each.id for each in before])
-        ends = {(each.id, each.valid_until) for each in rows if each.status != "invalidated"}
-        untouched = {each.id for each in before if (each.id, each.valid_until) in ends}
+        rows_now = {(each.id, each.valid_until) for each in rows if each.status != "invalidated"}
+        untouched = {each.id for each in before if (each.id, each.valid_until) in rows_now}
         view = View(journal.tx.user_id, journal.now, versions=sources.versions(journal.tx, rows))
-        afresh = reconcile.reopened(rows, timeline.open_to_change(before, journal.now) & untouched, view)
-        record(journal, timeline.last_spans(afresh).values())
+        afresh = ends.reopened(rows, ends.open_to_change(before, journal.now) & untouched, view)
+        record(journal, ends.last_spans(afresh).values())
 
 
 def record(journal: Journal, spans: Collection[timeline.Span]) -> None:

@@ -1,12 +1,14 @@
-"""The searches that find the memories for one request. context.py words them and puts them in order."""
+"""The searches that find the memories for a model's request. context.py and tools.py word them."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from memlab.ranking import Dropped
+from memlab._support.text import terms
+from memlab.errors import NotFound
+from memlab.ranking import Dropped, Hits
 from memlab.schema import SUMMARY, Memory
 from memlab.store.conversation import Conversation
-from memlab.store.searching import RESERVES
+from memlab.store.rewordings import RESERVES
 from memlab.store.user import UserMemory
 
 STANDING = 8  # how many preferences are loaded whatever the request
@@ -64,3 +66,21 @@ def besides(user: UserMemory, found: list[Memory]) -> list[Memory]:
     """No search finds what answers "what do you know about me?", so the latest memories follow those it found."""
     claims = [type for type in user.policy.all_types if type not in ("episode", SUMMARY)]
     return [memory for memory in user.latest(OTHERS, claims) if memory not in found]
+
+
+def upcoming_for(user: UserMemory, query: str, hits: Hits) -> list[Memory]:
+    """The memories that a search left out because they have not started. Those with the query's words come first."""
+    if "not yet true" not in hits.dropped.counts:
+        return []
+    asked = set(terms(query))
+    return sorted(user.upcoming(), key=lambda memory: -len(asked.intersection(terms(memory.content))))
+
+
+def erasable(user: UserMemory, id: str) -> Memory:
+    """A model may ask to erase what it could recall, and what has not started yet."""
+    try:
+        return user.get(id)
+    except NotFound:
+        if found := [memory for memory in user.upcoming() if memory.id == id]:
+            return found[0]
+        raise

@@ -1,14 +1,21 @@
 """From repeated choices to an inferred preference, which says where it came from."""
 
+from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 
-from memlab import reconcile
 from memlab._support.inputs import Label
 from memlab.errors import Refused
 from memlab.schema import Memory
 from memlab.store import recall, saving
 from memlab.store.access import Access
 from memlab.store.sql import links, memories
+
+
+def habit(choices: Sequence[str], needed: int = 3) -> str | None:
+    """The choice made `needed` times among the last `needed + 1`, if it is also the latest."""
+    recent = choices[-(needed + 1) :]
+    return recent[-1] if recent and Counter(recent)[recent[-1]] >= needed else None
 
 
 def observe(access: Access, about: Label, choice: Label, occasion: Label) -> Memory | None:
@@ -23,7 +30,7 @@ def observe(access: Access, about: Label, choice: Label, occasion: Label) -> Mem
     if any(each.source != "inferred" for each in recall.listing(access, ["preference"], key=about)):
         return None
     seen, needed = _choices(access, about), access.policy.choices_to_infer
-    if reconcile.habit([each.details.get("choice", "") for each in seen], needed) != choice:
+    if habit([each.details.get("choice", "") for each in seen], needed) != choice:
         return None
     grounds = [each.id for each in seen if each.details.get("choice") == choice][-needed:]
     guess = f"Tends to choose {choice} ({about})"

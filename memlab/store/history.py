@@ -6,7 +6,7 @@ from itertools import takewhile
 from memlab import timeline
 from memlab.gate import out_of_date, too_early
 from memlab.schema import Memory
-from memlab.store import facts
+from memlab.store import ends, facts
 from memlab.store.access import Access
 from memlab.store.sql import Tx, links, memories
 
@@ -35,7 +35,7 @@ def _displaced_by(tx: Tx, found: list[Memory]) -> dict[str, Memory]:
     for link in sorted(ties, key=lambda link: by_id[link.target].position):  # so that the newest one counts
         displaced[link.memory_id] = by_id[link.target]
     overruled = (each for each in found if each.status == "overruled")
-    return displaced | {each.id: timeline.overruler(each, found) or each for each in overruled}
+    return displaced | {each.id: ends.overruler(each, found) or each for each in overruled}
 
 
 def erased_with(access: Access, tx: Tx, memory: Memory) -> list[Memory]:

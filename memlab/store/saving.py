@@ -25,6 +25,7 @@ from memlab.store.journal import Journal
 from memlab.store.periods import earliest, with_limits
 from memlab.store.screen import OFF_THE_RECORD, Screen
 from memlab.store.sql import Tx, log, memories, settings, sources
+from memlab.store.trial import try_out
 from memlab.timeline import strength
 
 EMBEDDER = "embedder"  # the setting that names the model of the stored vectors
@@ -101,7 +102,8 @@ def admit(
 
     existing = existing_for(access, tx, new, target)
     view = replace(access.gate_view(tx, existing), now=journal.now)
-    plan = reconcile.plan(new, journal.next_id(), existing, view, access.policy.on_conflict, target)
+    trial = try_out(new, journal.next_id(), existing, view, access.policy.on_conflict, target)
+    plan = reconcile.plan(new, existing, trial, view, target)
     if plan.repeat:
         memory = _repeat(journal, plan.repeat, new, own_expiry)
     else:

@@ -4,7 +4,6 @@ The gate comes before the ranking, so a memory that it drops never uses up one o
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import chain, zip_longest
@@ -12,23 +11,19 @@ from typing import Any
 
 import numpy as np
 
-from memlab import ranking
 from memlab._support import inputs
-from memlab._support.display import Table
 from memlab._support.inputs import Count, Names
 from memlab.embedding import Vectors, signature
 from memlab.errors import InvalidInput
 from memlab.gate import View, read_gate, shadowed
 from memlab.index import Index, Mask, Matches
 from memlab.ranking import Dropped, Hit, Hits, Query
-from memlab.schema import Memory
-from memlab.store import sql
+from memlab.store import rewordings
 from memlab.store.access import Access, marked
 from memlab.store.summaries import SENTENCE_END
 
 EXAMPLES = 3  # ids shown for each reason to drop
 LONG_QUERY, SHORT_PART = 40, 15  # words
-RESERVES = 30  # further hits to choose from when the best ones repeat each other
 
 
 def search(
@@ -85,16 +80,6 @@ def embed_query(access: Access, query: str) -> Vectors:
     return access.embed(query_parts(inputs.text("The query", query, inputs.MAX_MESSAGE)))
 
 
-def distinct(access: Access, memories: Sequence[Memory]) -> Table[Memory]:
-    """These memories, without each one that is close in meaning to an earlier one."""
-    with access.reading("read") as tx:
-        stored = sql.memories.with_vectors(tx, id=[memory.id for memory in memories])
-    vectors = {m.id: access.vault.vector(m, each) for m, each, _ in stored if each and access.reaches(m)}
-    found = [memory for memory in memories if memory.id in vectors]  # another writer may have erased one
-    matrix = np.array([vectors[memory.id] for memory in found])
-    return Table(each for n, each in enumerate(found) if not (matrix[:n] @ matrix[n] >= ranking.ALIKE).any())
-
-
 def query_parts(query: str) -> list[str]:
     """What to search for. That is the query itself, but a long one is often a request beside some pasted text.
 
@@ -112,10 +97,10 @@ def query_parts(query: str) -> list[str]:
 
 def _best(access: Access, index: Index, query: Query, matches: Matches) -> list[Hit]:
     hits = list(access.parts.ranker(query, iter(matches)))[: query.k]
-    if len(hits) == query.k and ranking.is_crowded(index.cosines_among(hits)):
-        wider = query._replace(k=query.k + RESERVES)
+    if len(hits) == query.k and rewordings.is_crowded(index.cosines_among(hits)):
+        wider = query._replace(k=query.k + rewordings.RESERVES)
         more = list(access.parts.ranker(wider, iter(matches)))[: wider.k]
-        return ranking.varied(more, index.cosines_among(more), query.k)
+        return rewordings.varied(more, index.cosines_among(more), query.k)
     return hits
 
 

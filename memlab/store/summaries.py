@@ -10,8 +10,9 @@ from datetime import UTC, tzinfo
 from pathlib import Path
 
 from memlab._support.text import STOP_WORDS, fold
-from memlab.policy import HEDGES, says
+from memlab.policy import says
 from memlab.schema import Message
+from memlab.sensitive.phrases import HEDGES
 
 WORDS = tomllib.loads(Path(__file__).with_name("words.toml").read_text(encoding="utf-8"))
 LONGEST_QUOTE = 240  # characters

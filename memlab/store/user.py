@@ -18,6 +18,7 @@ from memlab.store import (
     inspection,
     lifecycle,
     recall,
+    rewordings,
     saving,
     searching,
     updating,
@@ -65,7 +66,8 @@ class UserMemory:
     upcoming = public(recall.upcoming)
     search = public(searching.search)
     embed_query = public(searching.embed_query)
-    distinct = public(searching.distinct)
+    distinct = public(rewordings.distinct)
+    stored_vectors = public(rewordings.stored_vectors)
 
     # Inspection: for people, never for a model
     inspect = public(inspection.all_versions)

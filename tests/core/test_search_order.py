@@ -10,7 +10,7 @@ from support import HashEmbedder, contents, dump
 
 from memlab import Hit, gate, index, ranking
 from memlab.embedding import embed
-from memlab.store import index_cache
+from memlab.store import index_cache, rewordings
 
 WORDS = "docker python course online team report budget cloud data test review night exam video".split()  # noqa: SIM905
 
@@ -71,7 +71,7 @@ def test_a_plain_search_writes_nothing(store, ana):
 
 
 def test_stopping_early_ranks_as_brute_force_does(ana, clock, monkeypatch):
-    monkeypatch.setattr(ranking, "is_crowded", lambda cosines: False)  # varying the hits is a later step
+    monkeypatch.setattr(rewordings, "is_crowded", lambda cosines: False)  # varying the hits is a later step
     queries = fill(ana, clock)
     everything = ana.inspect()
     words = index.Words()
