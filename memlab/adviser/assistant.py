@@ -5,7 +5,7 @@ Training requests and handing over to a person are the application's business in
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from memlab._support import inputs
 from memlab._support.display import Table, tag
@@ -15,14 +15,13 @@ from memlab.adviser.company import TrainingOffice, load_company
 from memlab.adviser.company.profile import AT_HAND, SURE
 from memlab.adviser.request import TrainingRequest
 from memlab.adviser.turn import Turn
-from memlab.adviser.understanding import Clause, Reader, cues
-from memlab.context import RULES, build_context, screened
+from memlab.adviser.understanding import cues, reading
+from memlab.context import RULES, build_context
 from memlab.errors import InvalidInput, Refused
 from memlab.events import short_id
-from memlab.llm import LanguageModel
 from memlab.llm.agent import AgentReply
 from memlab.llm.answering import check_fits
-from memlab.llm.interface import Json, OnText
+from memlab.llm.interface import Json, LanguageModel, OnText
 from memlab.llm.loading import as_model
 from memlab.llm.speech import language_in
 from memlab.packing import estimate_tokens, pack
@@ -67,15 +66,12 @@ class Assistant:
             raise InvalidInput('An assistant serves one user: Assistant(store.user("ana")).')
         self.model = None if model is None else as_model(model)
         self.user, self.conversation = user, user.conversation(session)
-        self.office = office or TrainingOffice(load_company())
+        self.session, self.office = self.conversation.id, office or TrainingOffice(load_company())
         self.recall = inputs.choice("recall", recall, ("preload", "on_demand"))
         self.budget, self.teams = inputs.count("budget", budget), inputs.names("teams", teams)
+        self._question_id = f"question_{short_id(self.session)}"  # of the task that holds the open question
         self._unsaved: list[str] = []  # words that wait for consent live here, and never in the database
         self._one_at_a_time = threading.Lock()
-
-    @property
-    def session(self) -> str:
-        return self.conversation.id
 
     def say(self, text: str, on_text: OnText | None = None) -> Reply:
         """Answer one message. It is stored first, so a `ModelError` does not lose it.
@@ -83,130 +79,103 @@ class Assistant:
         `on_text` is called with each piece of a model's text as it arrives.
         """
         inputs.text("The message", text, inputs.MAX_MESSAGE)
-        language = language_in(self.conversation, text) if self.model else self._language(text)
         if self.model:
             check_fits(text, with_model.INSTRUCTIONS, self.budget, self.recall)
         pack(ADVISER, [], text, self.budget, estimate_tokens)  # refuses a message that cannot fit
         with self._one_at_a_time:
-            turn, question = self._begin(text, language), self._take_question()
-            unsaved, self._unsaved, reply = self._unsaved, [], None
+            turn = self._begin(
+                text, language_in(self.conversation, text) if self.model else self._language(text)
+            )
+            question, reply = self._take_question(), None
             try:
-                if self._request().paused:
-                    enrolling.report(turn, enrolling.request_of(turn).resume())
-                elif not self.model:
-                    self._offline(turn, question, unsaved)
-                elif not with_model.settle(turn, question):
+                if turn.request.paused:
+                    enrolling.report(turn, turn.request.resume())
+                elif question and questions.settle(turn, question):
+                    pass
+                elif self.model:
                     answering.find_documents(turn, turn.text)  # a small model seldom thinks of searching
-                    options = {"budget": self.budget, "recall": self.recall}
-                    reply = with_model.converse(turn, self.model, on_text, self._sections(turn), **options)
+                    reply = with_model.converse(turn, self.model, on_text, self.budget, self._sections(turn))
+                elif not enrolling.carry_on(turn) and not screening.withdraw_consent(turn):
+                    self._offline(turn)
             except Refused as error:  # this actor lacks a right
                 turn.say("failed", reason=error)
-            return self._finish(turn, reply)
+            return self._finish(turn, reply or self._without_a_model(turn))
 
     async def asay(self, text: str, on_text: OnText | None = None) -> Reply:
         """`say`, without blocking the event loop."""
         return await in_thread(self.say, text, on_text)
 
-    def read(self, text: str) -> list[Clause]:
+    def read(self, text: str) -> list[reading.Clause]:
         """How a message is understood, clause by clause. Nothing is stored."""
-        return Reader(self.user.embedder).read(inputs.text("The message", text, inputs.MAX_MESSAGE))
+        return reading.read(inputs.text("The message", text, inputs.MAX_MESSAGE), self.user.embedder)
 
     def hand_over(self) -> None:
         """A person takes over: messages are stored, and nothing else happens until `hand_back`."""
-        self._request().hand_over()
+        TrainingRequest(self.user, self.office, self.session).hand_over()
 
     def human_says(self, text: str) -> Message:
         return self.conversation.add("human", text)
 
     def hand_back(self) -> None:
-        self._request().hand_back()
+        TrainingRequest(self.user, self.office, self.session).hand_back()
 
     # The steps of a turn
 
-    def _begin(self, text: str, language: str) -> Turn:
-        message = self.conversation.add("user", text)
-        text, preload = screened(self.user, self.conversation, text), self.recall == "preload"
-        return Turn(self.user, self.conversation, self.office, text, message, language, preload)
+    def _language(self, text: str) -> str:
+        """What the message asks for, else a standing preference, else the language that the person writes in."""
+        preferences = [
+            *self.user.latest(AT_HAND, ["preference"]),
+            *self.user.list(["preference"], key="language"),
+        ]
+        asked = map(cues.language_asked, [text, *(m.content for m in preferences if m.confidence >= SURE)])
+        replies = [message.content for message in self.conversation.recent(4) if message.role == "assistant"]
+        return next(filter(None, [*asked, *map(cues.language_of, [text, *replies[-1:]])]), "en")
 
-    def _offline(self, turn: Turn, question: Json | None, unsaved: list[str]) -> None:
-        if questions.settle(turn, question, unsaved) or screening.withdraw_consent(turn):
-            return
-        said = screening.screen(turn.text, self.user.policy, Reader(self.user.embedder))
-        if said.clauses:
-            enrols = [clause for clause in said.clauses if enrolling.asks_to_enrol(turn, clause)]
-            remembering.remember(turn, [clause for clause in said.clauses if clause not in enrols])
-            if enrols:
-                enrolling.enrol(turn, " ".join(clause.text for clause in enrols))
-            else:
-                answering.answer(turn, said.clauses)
-        if said.had_secret:
-            turn.say("secret")
-        if said.private and not turn.off_the_record:
-            screening.keep_private(turn, said.private)
+    def _begin(self, text: str, language: str) -> Turn:
+        request = TrainingRequest(self.user, self.office, self.session, language)
+        return Turn(request, self.conversation, text, self.recall == "preload")
+
+    def _take_question(self) -> Json | None:
+        unsaved, self._unsaved = self._unsaved, []
+        if task := self.user.tasks.get(self._question_id):
+            self.user.tasks.remove(task.id)
+        return task.state | {"unsaved": unsaved} if task else None
+
+    def _offline(self, turn: Turn) -> None:
+        clauses, private = screening.screen(turn)
+        enrols = [clause for clause in clauses if enrolling.asks_to_enrol(turn, clause)]
+        remembering.remember(turn, [clause for clause in clauses if clause not in enrols])
+        if enrols:
+            enrolling.enrol(turn, reading.as_text(enrols))
+        elif clauses:
+            answering.answer(turn, clauses)
+        screening.warn_of_secrets(turn)
+        if private and not turn.off_the_record:
+            screening.keep_private(turn, private)
 
     def _sections(self, turn: Turn) -> Json:
         """What the turn adds to a context."""
-        return {
-            "documents": turn.documents,
-            "tool_results": turn.results,
-            "task": self._request().state,
-            "teams": self.teams,
-            "include": [memory.id for memory in turn.fetch(turn.used) if turn.preload],
-        }
+        used = [memory.id for memory in turn.fetch(turn.used) if turn.preload]
+        found = {"documents": turn.documents, "tool_results": turn.results, "task": turn.request.state}
+        return found | {"teams": self.teams, "include": used}
 
-    def _finish(self, turn: Turn, reply: AgentReply | None) -> Reply:
-        """`reply` is the model's part of the turn, if it had one."""
-        if reply is None:
-            options: Json = {
-                "conversation": self.conversation,
-                "rules": ADVISER,
-                "load_memories": turn.preload,
-            }
-            context = build_context(self.user, turn.text, self.budget, **self._sections(turn) | options)
-            reply = AgentReply("", context, saved=Table(turn.saved), refused=turn.refused)
+    def _without_a_model(self, turn: Turn) -> AgentReply:
+        options = self._sections(turn) | {"conversation": self.conversation, "load_memories": turn.preload}
+        context = build_context(self.user, turn.text, self.budget, rules=ADVISER, **options)
+        return AgentReply("", context, saved=Table(turn.saved), refused=turn.refused)
+
+    def _finish(self, turn: Turn, reply: AgentReply) -> Reply:
         if not turn.has_spoken:
             turn.say("off_the_record" if turn.off_the_record else "chat")
-        if turn.message.number == 1 and self.model is None:
-            turn.lines.insert(0, turn.phrase("offline"))
-        text = "\n".join(filter(None, [*turn.lines, turn.asking]))
+        notice = turn.phrase("offline") if turn.message.number == 1 and not self.model else ""
+        text = "\n".join(filter(None, [notice, *turn.lines, turn.asking]))
         self.conversation.add("assistant", text[: inputs.MAX_MESSAGE], turn.used, sensitive=reply.sensitive)
         if turn.question:
-            self._keep_question(turn)
+            self._unsaved = turn.question.pop("unsaved", [])
+            uses = [memory.id for memory in turn.fetch(turn.question["memories"])]
+            self.user.tasks.save(self._question_id, turn.question, uses=uses)
         erased = [*reply.erased, *(id for call in turn.calls for id in call.result.get("erased", ()))]
-        memories = Table(memory for memory in turn.memories if memory.id not in erased)
+        memories = Table(memory for memory in turn.used.values() if memory.id not in erased)
         return Reply(
-            **vars(replace(reply, text=text, tool_calls=turn.calls, memories=memories, erased=erased))
+            **vars(reply) | {"text": text, "tool_calls": turn.calls, "memories": memories, "erased": erased}
         )
-
-    # What lasts from one turn to the next
-
-    def _request(self) -> TrainingRequest:
-        return TrainingRequest(self.user, self.office, self.session)
-
-    @property
-    def _question_id(self) -> str:
-        return f"question_{short_id(self.session)}"
-
-    def _take_question(self) -> Json | None:
-        if task := self.user.tasks.get(self._question_id):
-            self.user.tasks.remove(task.id)
-        return task.state if task else None
-
-    def _keep_question(self, turn: Turn) -> None:
-        question = turn.question or {}
-        uses = [memory.id for memory in turn.fetch(question["memories"])]
-        self.user.tasks.save(self._question_id, question, uses=uses)
-        self._unsaved = turn.unsaved
-
-    def _language(self, text: str) -> str:
-        """What the message asks for, else a standing preference, else the language that the person writes in."""
-        if asked := cues.language_asked(text):
-            return asked
-        latest = self.user.latest(AT_HAND, ["preference"])
-        for memory in [*latest, *self.user.list(["preference"], key="language")]:
-            if memory.confidence >= SURE and (standing := cues.language_asked(memory.content)):
-                return standing
-        if written := cues.language_of(text, ""):
-            return written
-        replies = [message.content for message in self.conversation.recent(4) if message.role == "assistant"]
-        return cues.language_of(" ".join(replies[-1:]))

@@ -1,6 +1,6 @@
 """`memlab demo`: ten days with the adviser. Only Ana's lines are written here; the replies are computed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from rich import box
 from rich.console import Console
 from rich.panel import Panel
+from rich.rule import Rule
 from rich.table import Table
 from rich.text import Text
 
@@ -18,116 +19,95 @@ from memlab.adviser.phrases import phrase
 from memlab.embedding import SentenceEmbedder
 from memlab.store import Store
 
-DAY_ONE = datetime(2026, 3, 1, 9, tzinfo=UTC)
+DAY_ZERO = datetime(2026, 2, 28, 9, tzinfo=UTC)
+console = Console(highlight=False, markup=False, emoji=False)
 
 
 def demo() -> None:
-    console = Console(highlight=False, markup=False, emoji=False)
     console.width = min(console.width, 100)
     console.print("Ana, an invented employee, talks to her company's training adviser.", style="bold")
     console.print("It runs offline, with no language model, on a temporary database.")
     console.print("Loading the embedding model...", style="dim")
     SentenceEmbedder().load()
     with TemporaryDirectory() as folder:
-        story = Story(Path(folder), console)
-        story.introductions()
-        story.change_of_project()
-        story.forgetting()
-        reply = story.advice()
-        story.restart()
-        story.context(reply)
+        _first_week(Path(folder))
+        context = _day_ten(Path(folder)).context
+    _heading("The context that a model would get for Ana's question")
+    console.print(
+        Panel(Text(str(context)), subtitle=f"{context.tokens} of {context.budget} tokens", border_style="dim")
+    )
     console.print("\nNext: `memlab chat` to talk to it yourself, or `memlab lab` for the course.")
 
 
-class Story:
+def _first_week(folder: Path) -> None:
+    with _scene(folder, 1, "Ana introduces herself") as adviser:
+        _say(adviser, "I prefer online courses.")
+        _say(adviser, "I have experience with Docker, and I work on project Alpha.")
+        _say(adviser, "I want to learn Japanese.")
+        held = [(m.content, m.type, m.source, m.confidence) for m in adviser.user.list()]
+        _table("What memory holds", ["content", "type", "source", "confidence"], held)
+    with _scene(folder, 4, "From Alpha to Beta") as adviser:
+        [project] = _say(adviser, "Now I work on project Beta.").saved
+        rows = [
+            (m.content, f"day {(m.created_at - DAY_ZERO).days}", m.state)
+            for m in adviser.user.history(project.id)
+        ]
+        _table("A change makes a new version", ["content", "saved", "state"], rows)
+    with _scene(folder, 7, "Forgetting a goal") as adviser:
+        _say(adviser, "Forget that I want to learn Japanese.")
+        left = sum(path.read_bytes().count(b"Japanese") for path in folder.glob("memory.db*"))
+        _note(f'"Japanese" now occurs {left} times in the bytes of the database, messages included.')
+
+
+def _day_ten(folder: Path) -> Reply:
+    with _scene(folder, 10, "A new conversation") as adviser:
+        hits = adviser.user.search(question := "Which course format do I prefer?", k=3)
+        scores = [(h.memory.content, h.score, h.relevance, h.recency, h.confidence) for h in hits]
+        _table(f"Recall for: {question}", ["memory", "score", "relevance", "recency", "confidence"], scores)
+        advice = _say(adviser, "I want to improve at Kubernetes. What do you recommend?")
+        _say(adviser, "Intermediate.")
+        _say(adviser, "Sign me up for the first one.")
+        _note("Before Ana can answer, the store and the training office are closed.")
+    with _scene(folder, 10, "After a restart") as adviser:
+        _say(adviser, "Where were we?")
+        _say(adviser, "Yes.")
+        checks = [check for row in adviser.user.usage() for check in row.get("checks", ())]
+        columns = ["fact", "against", "outcome"]
+        _table(
+            "Checked again before acting", columns, ([check[name] for name in columns] for check in checks)
+        )
+    return advice
+
+
+@contextmanager
+def _scene(folder: Path, day: int, title: str) -> Iterator[Assistant]:
     """Each scene opens the files afresh, so whatever the adviser knows came from them."""
-
-    def __init__(self, folder: Path, console: Console) -> None:
-        self.folder, self.console = folder, console
-
-    def introductions(self) -> None:
-        with self.scene(1, "Ana introduces herself") as adviser:
-            self.say(adviser, "I prefer online courses.")
-            self.say(adviser, "I have experience with Docker, and I work on project Alpha.")
-            self.say(adviser, "I want to learn Japanese.")
-            rows = [(m.content, m.type, m.source, m.confidence) for m in adviser.user.list()]
-            self.table("What memory holds", ["content", "type", "source", "confidence"], rows)
-
-    def change_of_project(self) -> None:
-        with self.scene(4, "From Alpha to Beta") as adviser:
-            self.say(adviser, "Now I work on project Beta.")
-            [project] = adviser.user.list(["project"])
-            rows = [(m.content, _day(m.created_at), m.state) for m in adviser.user.history(project.id)]
-            self.table("A change makes a new version", ["content", "saved", "state"], rows)
-
-    def forgetting(self) -> None:
-        with self.scene(7, "Forgetting a goal") as adviser:
-            self.say(adviser, "Forget that I want to learn Japanese.")
-            left = sum(path.read_bytes().count(b"Japanese") for path in self.folder.glob("memory.db*"))
-            self.note(f'"Japanese" now occurs {left} times in the bytes of the database, messages included.')
-
-    def advice(self) -> Reply:
-        with self.scene(10, "A new conversation") as adviser:
-            question = "Which course format do I prefer?"
-            hits = adviser.user.search(question, k=3)
-            rows = [(h.memory.content, h.score, h.relevance, h.recency, h.confidence) for h in hits]
-            self.table(
-                f"Recall for: {question}", ["memory", "score", "relevance", "recency", "confidence"], rows
-            )
-            reply = self.say(adviser, "I want to improve at Kubernetes. What do you recommend?")
-            self.say(adviser, "Intermediate.")
-            self.say(adviser, "Sign me up for the first one.")
-            self.note("Before Ana can answer, the store and the training office are closed.")
-            return reply
-
-    def restart(self) -> None:
-        with self.scene(10, "After a restart") as adviser:
-            self.say(adviser, "Where were we?")
-            self.say(adviser, "Yes.")
-            checks = [check for row in adviser.user.usage() for check in row.get("checks", ())]
-            rows = [(check["fact"], check["against"], check["outcome"]) for check in checks]
-            self.table("Checked again before acting", ["fact", "against", "outcome"], rows)
-
-    def context(self, reply: Reply) -> None:
-        self.heading("The context that a model would get for Ana's question")
-        size = f"{reply.context.tokens} of {reply.context.budget} tokens"
-        self.console.print(Panel(Text(str(reply.context)), subtitle=size, border_style="dim"))
-
-    @contextmanager
-    def scene(self, day: int, title: str) -> Iterator[Assistant]:
-        self.heading(f"Day {day}: {title}")
-        with (
-            Store(self.folder / "memory.db", clock=lambda: DAY_ONE + timedelta(days=day - 1)) as store,
-            closing(TrainingOffice(load_company(), self.folder / "office.db")) as office,
-        ):
-            yield Assistant(store.user("ana"), session=f"day-{day}", office=office)
-
-    def say(self, adviser: Assistant, message: str) -> Reply:
-        reply = adviser.say(message)
-        text = reply.text.removeprefix(phrase("en", "offline")).strip()  # said once, at the start
-        lines = Table.grid(padding=(0, 2))
-        lines.add_row(Text("Ana", "bold cyan"), Text(message, "cyan"))
-        lines.add_row(Text("Adviser", "bold green"), Text(text))
-        if reply.tool_calls:
-            lines.add_row("", Text(f"tools: {', '.join(call.name for call in reply.tool_calls)}", "dim"))
-        self.console.print(lines, "")
-        return reply
-
-    def heading(self, title: str) -> None:
-        self.console.print()
-        self.console.rule(Text(title, "bold"), style="dim", align="left")
-        self.console.print()
-
-    def note(self, text: str) -> None:
-        self.console.print(text, style="italic")
-
-    def table(self, title: str, columns: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
-        table = Table(*columns, box=box.SIMPLE_HEAD)
-        for row in rows:
-            table.add_row(*(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row))
-        self.note(title)
-        self.console.print(table)
+    _heading(f"Day {day}: {title}")
+    office = TrainingOffice(load_company(), folder / "office.db")
+    with closing(office), Store(folder / "memory.db", clock=lambda: DAY_ZERO + timedelta(days=day)) as store:
+        yield Assistant(store.user("ana"), session=f"day-{day}", office=office)
 
 
-def _day(when: datetime) -> str:
-    return f"day {(when - DAY_ONE).days + 1}"
+def _say(adviser: Assistant, message: str) -> Reply:
+    reply, lines = adviser.say(message), Table.grid(padding=(0, 2))
+    text = reply.text.removeprefix(phrase("en", "offline")).strip()  # said once, at the start
+    lines.add_row(Text("Ana", "bold cyan"), Text(message, "cyan"))
+    lines.add_row(Text("Adviser", "bold green"), Text(text))
+    lines.add_row("", Text(f"tools: {', '.join(call.name for call in reply.tool_calls)}", "dim"))
+    console.print(lines, "")
+    return reply
+
+
+def _heading(title: str) -> None:
+    console.print("", Rule(Text(title, "bold"), style="dim", align="left"), "")
+
+
+def _note(text: str) -> None:
+    console.print(text, style="italic")
+
+
+def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(*columns, box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row))
+    console.print(Text(title, "italic"), table)

@@ -4,19 +4,20 @@ The task's state is in the store and the effect is in the training office, and n
 each step first asks the office what has already happened. Prices and budgets are never read from memory.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from memlab.adviser.company import Course, TrainingOffice
-from memlab.adviser.company.office import Booking
-from memlab.adviser.company.profile import at_hand, read_profile
+from memlab.adviser.company.catalogue import Course
+from memlab.adviser.company.office import Booking, TrainingOffice
+from memlab.adviser.company.profile import Profile, at_hand
 from memlab.adviser.phrases import phrase
 from memlab.errors import NotFound
 from memlab.evidence import Clearance, Evidence, Fact
 from memlab.schema import Memory
 from memlab.store.user import UserMemory
 
-QUESTIONS = ("prerequisites", "confirmation", "changed")
+State = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Progress:
 
     @property
     def asks(self) -> bool:
-        return self.status in QUESTIONS
+        return self.status in ("prerequisites", "confirmation", "changed")
 
 
 class TrainingRequest:
@@ -43,7 +44,7 @@ class TrainingRequest:
         self.user, self.office, self.id, self.language = user, office, id, language
 
     @property
-    def state(self) -> dict[str, Any]:
+    def state(self) -> State:
         """Empty when there is no request, or it has gone stale."""
         task = self.user.tasks.get(self.id)
         return task.state if task else {}
@@ -54,32 +55,24 @@ class TrainingRequest:
 
     def start(self, course_id: str) -> Progress:
         """Takes the place of any request in progress."""
-        course = self.office.company.course(course_id)
-        with self.office.transaction():
-            return self._say("paused") if self.paused else self._review(course, {})
+        return self._step(self._review, {"course": self.office.company.course(course_id).id, "vouched": []})
 
     def resume(self) -> Progress:
         """Ask the pending question again, with today's figures. It creates nothing."""
-        with self.office.transaction():
-            state = self.state
-            return self._obstacle(state) or self._review(self._course(state), state)
+        return self._step(self._review)
 
     def confirm(self) -> Progress:
         """The person said yes to the pending question."""
-        with self.office.transaction():  # a rival confirmation or cancellation waits here
-            state = self.state
-            progress = self._obstacle(state) or self._advance(self._course(state), state)
-        if progress.status == "created":  # only now, with the booking committed
-            with self.office.transaction():
-                if self.state == state:
-                    self.user.tasks.remove(self.id)
+        progress = self._step(self._advance)
+        if (
+            progress.status == "created"
+        ):  # only now is the booking committed. The next step finds it, and ends the task
+            self._step(lambda course, state: progress)
         return progress
 
     def cancel(self) -> Progress:
         """The person said no, or asked to stop."""
-        with self.office.transaction():
-            state = self.state
-            return self._obstacle(state) or self._end("cancelled", self._course(state))
+        return self._step(lambda course, state: self._end("cancelled", course))
 
     def hand_over(self) -> Progress:
         """A person takes over the conversation, whether or not a request is in progress."""
@@ -89,50 +82,43 @@ class TrainingRequest:
 
     def hand_back(self) -> Progress:
         with self.office.transaction():
-            if state := {name: value for name, value in self.state.items() if name != "paused"}:
-                self.user.tasks.save(self.id, state)
-            else:
-                self.user.tasks.remove(self.id)
+            state = {name: value for name, value in self.state.items() if name != "paused"}
+            self.user.tasks.save(self.id, state) if state else self.user.tasks.remove(self.id)
         return self.resume()
 
-    def _obstacle(self, state: dict[str, Any]) -> Progress | None:
-        if state.get("paused"):
-            return self._say("paused")
-        if "course" not in state:
-            return self._say("none")
-        try:
-            course = self._course(state)
-        except NotFound:
-            return self._end("withdrawn")
-        return self._if_booked(course)
+    def _step(self, act: Callable[[Course, State], Progress], state: State | None = None) -> Progress:
+        """Act, unless a person has taken over, there is no request, or its course is gone or booked already."""
+        with self.office.transaction():  # a rival confirmation or cancellation waits here
+            if self.paused or not (state := state or self.state):
+                return self._say("paused" if self.paused else "none")
+            try:
+                course = self.office.company.course(state.get("course", ""))
+            except NotFound:
+                return self._end("withdrawn")
+            booking = self.office.booking(self.user.id, course.id)
+            return self._end("already_created", course, booking=booking) if booking else act(course, state)
 
-    def _if_booked(self, course: Course) -> Progress | None:
-        booking = self.office.booking(self.user.id, course.id)
-        return self._end("already_created", course, booking=booking) if booking else None
-
-    def _review(self, course: Course, state: dict[str, Any]) -> Progress:
+    def _review(self, course: Course, state: State) -> Progress:
         """The checks, in order. They end the task, or leave it at a question."""
-        if booked := self._if_booked(course):
-            return booked
-        budget = self.office.remaining(self.user.id)
-        if course.price > budget:
+        if course.price > (budget := self.office.remaining(self.user.id)):
             return self._end("over_budget", course)
-        vouched = state.get("vouched", [])
-        used, missing = self._prerequisites(course, vouched)
+        used, missing = self._prerequisites(course, state["vouched"])
         step = "prerequisites" if missing else "confirmation"
-        shown = {"course": course.id, "price": course.price, "budget": budget}
-        state = {"step": step, **shown, "missing": list(missing), "vouched": vouched}
+        shown = {"course": course.id, "price": course.price, "budget": budget, "missing": list(missing)}
+        state = {"step": step, **shown, "vouched": state["vouched"]}
         self.user.tasks.save(self.id, state, uses=[memory.id for memory in used])
         return self._say(step, course, missing=missing, used=used)
 
-    def _advance(self, course: Course, state: dict[str, Any]) -> Progress:
-        if state["step"] == "prerequisites":
-            return self._review(course, {"vouched": state["vouched"] + state["missing"]})
+    def _advance(self, course: Course, state: State) -> Progress:
         used, missing = self._prerequisites(course, state["vouched"])
-        if missing:  # a skill was disputed or withdrawn while the question waited
-            return self._review(course, state)
-        clearance = self.user.check_action("create training request", self._facts(course, state), "high")
-        if clearance:
+        if (
+            state["missing"] or missing
+        ):  # a skill may have been disputed or withdrawn while the question waited
+            return self._review(course, {"vouched": state["vouched"] + state["missing"]})
+        # The figures that the person agreed to, each beside what its primary source says now.
+        price = self._fact(state, "price", "catalogue", course.price)
+        budget = self._fact(state, "budget", "training office", self.office.remaining(self.user.id))
+        if clearance := self.user.check_action("create training request", [price, budget], "high"):
             booking = self.office.submit(self.user.id, course)
             return self._say("created", course, booking=booking, used=used, clearance=clearance)
         if not any(check["outcome"] == "changed" for check in clearance.checks):
@@ -140,28 +126,17 @@ class TrainingRequest:
         status = "changed" if self._review(course, state).asks else "over_budget"
         return self._say(status, course, clearance=clearance)
 
-    def _facts(self, course: Course, state: dict[str, Any]) -> list[Fact]:
-        """The figures that the person agreed to, each beside what its primary source says now."""
-        sources = {
-            "price": ("catalogue", course.price),
-            "budget": ("training office", self.office.remaining(self.user.id)),
-        }
-        return [
-            Fact(name, f"{state[name]:.2f}", Evidence("source", source, f"{value:.2f}", self.user.now()))
-            for name, (source, value) in sources.items()
-        ]
+    def _fact(self, state: State, name: str, source: str, now: float) -> Fact:
+        return Fact(name, f"{state[name]:.2f}", Evidence("source", source, f"{now:.2f}", self.user.now()))
 
     def _prerequisites(
         self, course: Course, vouched: list[str]
     ) -> tuple[tuple[Memory, ...], tuple[str, ...]]:
         """The settled skills that meet a prerequisite, and the prerequisites left. A person's word is enough."""
-        profile = read_profile(self.office.company, at_hand(self.user, ["skill"], course.prerequisites))
+        known = Profile(self.office.company, at_hand(self.user, ["skill"], *course.prerequisites)).known
         needed = [topic for topic in course.prerequisites if topic not in vouched]
-        met = [profile.skills[topic].memory for topic in needed if profile.knows(topic)]
-        return tuple({m.id: m for m in met}.values()), tuple(t for t in needed if not profile.knows(t))
-
-    def _course(self, state: dict[str, Any]) -> Course:
-        return self.office.company.course(state["course"])
+        met = {known[topic].id: known[topic] for topic in needed if topic in known}
+        return tuple(met.values()), tuple(topic for topic in needed if topic not in known)
 
     def _end(self, status: str, course: Course | None = None, **details: Any) -> Progress:
         self.user.tasks.remove(self.id)
@@ -172,10 +147,10 @@ class TrainingRequest:
         text = phrase(
             language,
             f"request_{status}",
-            course=course and f"{course.title_in(language)} ({course.id})",
+            course=course and course.name(language),
             price=course and company.money(course.price, language),
             budget=company.money(self.office.remaining(self.user.id), language),
-            missing=company.listed(list(details.get("missing", ())), language),
+            missing=company.listed(details.get("missing", ()), language),
             number=booking and booking.number,
         )
         return Progress(status, text, course, **details)

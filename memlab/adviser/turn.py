@@ -2,60 +2,47 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from typing import Any
 
-from memlab._support.display import Table
-from memlab.adviser.company import TrainingOffice
 from memlab.adviser.company.profile import SURE, at_hand
 from memlab.adviser.phrases import phrase
+from memlab.adviser.request import TrainingRequest
 from memlab.adviser.understanding import cues
-from memlab.context import Passage
+from memlab.context import Passage, screened
 from memlab.errors import NotFound
 from memlab.llm.claims import Refusal
-from memlab.llm.interface import Json
 from memlab.llm.loop import ToolUse
-from memlab.schema import SUMMARY, Memory, Message
+from memlab.schema import SUMMARY, Memory
 from memlab.store.conversation import Conversation
 from memlab.store.screen import OFF_THE_RECORD
-from memlab.store.user import UserMemory
-from memlab.tools import Tools
+from memlab.tools import Json, Tools
 
 MOST_OFFERED = 8  # memories to choose from in one question
 
 
-@dataclass
 class Turn:
-    user: UserMemory
-    conversation: Conversation
-    office: TrainingOffice
-    text: str  # as it was typed; the stored message is masked
-    message: Message
-    language: str
-    preload: bool = True  # or memory is fetched on demand
-    lines: list[str] = field(default_factory=list)  # of the reply
-    calls: list[ToolUse] = field(default_factory=list)
-    used: dict[str, Memory] = field(default_factory=dict)  # the memories behind the reply, by id
-    saved: list[Memory] = field(default_factory=list)
-    refused: list[Refusal] = field(default_factory=list)
-    documents: list[Passage] = field(default_factory=list)
-    results: list[Json] = field(default_factory=list)  # of tools, for the context
-    asking: str = ""  # the question that ends the reply
-    question: Json | None = None  # what the reply asks, so that a one-word answer makes sense
-    unsaved: list[str] = field(default_factory=list)  # sensitive sentences that wait for consent
+    """It starts by storing the message. Unless memory is preloaded, it is fetched on demand."""
 
-    @property
-    def off_the_record(self) -> bool:
-        """The person asked not to have this message kept, so the store did not keep it."""
-        return self.message.content == OFF_THE_RECORD
-
-    @property
-    def memories(self) -> Table[Memory]:
-        return Table(self.used.values())
-
-    @property
-    def claim_types(self) -> list[str]:
-        return [type for type in self.user.policy.all_types if type != SUMMARY]
+    def __init__(
+        self, request: TrainingRequest, conversation: Conversation, text: str, preload: bool
+    ) -> None:
+        self.request, self.conversation, self.preload = request, conversation, preload
+        self.user, self.office, self.language = request.user, request.office, request.language
+        self.company = self.office.company
+        self.types = [type for type in self.user.policy.all_types if type != SUMMARY]
+        self.message = conversation.add("user", text)  # masked, unlike `self.text`
+        self.text = screened(self.user, conversation, text)
+        self.off_the_record = self.message.content == OFF_THE_RECORD  # the person asked not to have it kept
+        self.lines: list[str] = []  # of the reply
+        self.asking = ""  # the question that ends the reply
+        self.question: Json = {}  # what it asks, so that a one-word answer makes sense
+        self.used: dict[str, Memory] = {}  # the memories behind the reply, by id
+        self.calls: list[ToolUse] = []
+        self.saved: list[Memory] = []
+        self.refused: list[Refusal] = []
+        self.documents: list[Passage] = []
+        self.results: list[Json] = []  # of tools, for the context
 
     # Speaking
 
@@ -72,8 +59,8 @@ class Turn:
 
     def ask(self, kind: str, line: str, memories: Sequence[Memory] = (), **details: Any) -> None:
         """A reply ends with at most one question. A later one takes the place of an earlier one."""
-        self.asking = line
-        self.question = {"kind": kind, "memories": [memory.id for memory in memories], **details}
+        self.use(memories)
+        self.asking, self.question = line, {"kind": kind, "memories": [m.id for m in memories], **details}
 
     def ask_about(
         self, kind: str, memories: Sequence[Memory], together: bool = False, **details: Any
@@ -104,9 +91,9 @@ class Turn:
         result = Tools(self.user, self.conversation, self.message.id).call(name, arguments)
         if not result["ok"]:
             self.refuse(arguments.get("content", ""), result["error"])
-        elif "outcome" in result:
+        elif outcome := result.get("outcome"):
             self.saved += [
-                replace(m, outcome=result["outcome"]) for m in self.fetch([result["memory"]["id"]])
+                replace(memory, outcome=outcome) for memory in self.fetch([result["memory"]["id"]])
             ]
         return self.trace(name, {key: value for key, value in arguments.items() if value is not None}, result)
 
@@ -115,23 +102,23 @@ class Turn:
         self.say("failed", reason=reason)
 
     def trace(self, name: str, arguments: Json | str, result: Json) -> Json:
-        """Keep a masked record of a call, and hand back its result untouched."""
+        """Keep a masked record of a call, and hand back its result. It is "ok" unless it says otherwise."""
+        result = {"ok": True} | result
         self.calls.append(ToolUse(*self.user.policy.mask_json([name, arguments, result])))
         return result
 
-    def mention(self, memories: Iterable[Memory], kind: str = "used") -> None:
+    def mention(self, memories: Iterable[Memory]) -> None:
         """Tie the person's message to memories that it speaks of, so that erasure reaches it."""
         if ids := [memory.id for memory in memories]:
-            self.conversation.link(self.message.id, ids, kind)
+            self.conversation.link(self.message.id, ids)
 
     # Reading
 
     def known(self) -> list[Memory]:
         """The memories that this message could repeat, change or ask to forget."""
-        found = at_hand(self.user, self.claim_types, [self.text])
+        found = at_hand(self.user, self.types, self.text)
         keys = ["current_project", *cues.slots(self.text)]  # however old, these may be the ones that change
-        keyed = [memory for key in keys for memory in self.user.list(self.claim_types, key=key)]
-        return [memory for memory in keyed if memory not in found] + found
+        return [m for key in keys for m in self.user.list(self.types, key=key) if m not in found] + found
 
     def fetch(self, ids: Iterable[str]) -> list[Memory]:
         """Those of these memories that can still be recalled."""

@@ -46,7 +46,7 @@ def test_a_model_updates_what_the_person_corrects(ana):
 
 
 def test_the_offline_reader_is_never_consulted(ana, monkeypatch):
-    monkeypatch.delattr("memlab.adviser.assistant.Reader")
+    monkeypatch.delattr("memlab.adviser.understanding.reading.classify")
     assistant = Assistant(ana, Scripted(read={"I know Fortran": "skill: I know Fortran"}, revise="erase 1"))
     assert contents(assistant.say("I know Fortran").saved) == ["I know Fortran"]
     assert assistant.say("Forget that I know Fortran").text == "Shall I erase “I know Fortran” for good?"
@@ -80,6 +80,9 @@ def test_a_replacement_without_support_waits_for_a_yes(ana):
         ("update_memory", {"memory_id": "invented", "content": "Prefers online courses"}),
         ("delete_memory", {"memory_id": 7}),
         ("create_request", {"course_id": "GIT-101"}),
+        ("get_course", '{"course_id": "K8'),
+        ("get_course", {"course_id": "NOPE"}),
+        ("recommend_courses", {"request": 3}),
     ],
 )
 def test_a_malformed_call_is_a_visible_error_and_writes_nothing(ana, call):
@@ -129,3 +132,24 @@ def test_a_policy_reaches_a_model_that_calls_no_tool(ana):
     model = Scripted(route="none")
     Assistant(ana, model).say("how many certification exams does the company pay for?")
     assert "two certification exams" in model.inputs[0] and model.offered == [[]]
+
+
+def test_a_model_gets_courses_prices_and_policies_through_tools(store):
+    tomas = store.user("tomas")
+    online = tomas.save("Prefiero cursos online", "preference")
+    tomas.save("Talked about classroom courses on Kubernetes", "conversation_summary")
+    calls = [
+        ("recommend_courses", '{"request": "Kubernetes"}'),
+        ("get_course", {"course_id": "k8s-201"}),
+        ("search_documents", {"question": "cancelar plaza"}),
+    ]
+    replies = [run(tomas, "Hello", call) for call in calls]
+    advice, course, policy = (reply.tool_calls[0].result for reply in replies)
+    assert (advice["courses"][0]["id"], advice["memories_used"]) == ("K8S-103", [online.id])
+    assert contents(replies[0].memories) == [online.content]
+    assert course["course"]["price"] == "€650" and "7 días" in policy["passages"][0]["text"]
+
+
+def test_a_model_cannot_ask_for_another_persons_budget(store):
+    [use] = run(store.user("tomas"), "Hello", ("get_budget", {"user": "ana"})).tool_calls
+    assert use.result["remaining"] == "€300"

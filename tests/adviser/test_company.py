@@ -1,14 +1,13 @@
 import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from types import SimpleNamespace
 
-import numpy as np
 import pytest
 
 from memlab import Memory
-from memlab.adviser.company import CatalogueTools, TrainingOffice, load_company, recommend, search_documents
+from memlab.adviser.company import TrainingOffice, load_company, search_documents
 from memlab.adviser.company.profile import formats_in
+from memlab.adviser.company.recommending import recommend
 from memlab.course import Clock
 from memlab.errors import InvalidInput, Refused, StorageError
 
@@ -174,14 +173,6 @@ def test_a_withdrawn_document_or_an_unrelated_question_gets_nothing(question):
     assert search_documents(COMPANY, question) == []
 
 
-def test_an_embedder_finds_a_passage_that_shares_no_word():
-    def encode(texts):
-        return np.array([[1.0, 0] if "illness" in text or "flu" in text else [0, 1.0] for text in texts])
-
-    [found] = search_documents(COMPANY, "flu", embedder=SimpleNamespace(name="two", encode=encode))
-    assert found.citation == "Cancellation policy v1, Missing a class"
-
-
 def test_own_documents_are_read_by_version_past_hidden_copies(tmp_path):
     (tmp_path / "Parking v9.txt").write_text("Parking costs 9 euros.", encoding="utf-8")
     (tmp_path / "Parking v10.txt").write_text("Parking is free.\r\nAsk María.", encoding="utf-16")
@@ -221,7 +212,7 @@ def with_documents(folder, *names):
 )
 def test_a_new_version_is_quoted_however_its_name_was_typed(tmp_path, name):
     [found] = search_documents(with_documents(tmp_path, "parking.v1.md", name), "parking")
-    assert found.version == "2"
+    assert found.citation == "parking v2"
 
 
 @pytest.mark.parametrize(
@@ -265,7 +256,7 @@ def test_a_price_is_read_with_its_thousands_and_its_currency(tmp_path, cells, pr
     "cell", ["No presencial", "Online (no presencial)", "non-classroom", "Not in person"]
 )
 def test_a_course_that_is_not_in_a_classroom_is_online(tmp_path, cell):
-    assert one_course(tmp_path, format=cell).formats == ["online"]
+    assert one_course(tmp_path, format=cell).formats == ("online",)
 
 
 @pytest.mark.parametrize("cell", ["Sin requisitos", "No", "None required", "Ninguno.", "No aplica"])
@@ -341,46 +332,6 @@ def test_the_same_money_cannot_be_spent_twice_at_once(tmp_path):
 def test_an_office_file_that_cannot_be_opened_is_reported(tmp_path):
     with pytest.raises(StorageError, match="training office"):
         TrainingOffice(COMPANY, tmp_path / "missing" / "office")
-
-
-@pytest.fixture
-def tools(store):
-    store.user("tomas").save(ONLINE.content, type="preference")
-    return CatalogueTools(store.user("tomas"), TrainingOffice(COMPANY))
-
-
-def test_a_model_gets_courses_prices_and_policies_through_tools(tools):
-    assert [schema["function"]["name"] for schema in tools.schemas()] == list(tools.names)
-    assert tools.call("recommend_courses", '{"request": "Kubernetes"}')["courses"][0]["id"] == "K8S-103"
-    assert tools.used == list(tools.user.list())
-    assert tools.call("get_course", {"course_id": "k8s-201"})["course"]["price"] == "€650"
-    assert tools.call("get_budget", "") == {"ok": True, "remaining": "€300"}
-    assert "7 días" in tools.call("search_documents", {"question": "cancelar plaza"})["passages"][0]["text"]
-
-
-@pytest.mark.parametrize(
-    ("name", "arguments"),
-    [
-        ("get_budget", {"user": "ana"}),
-        ("get_course", '{"course_id": "K8'),
-        ("get_course", {"course_id": "NOPE"}),
-        ("recommend_courses", {"request": 3}),
-        ("set_budget", {}),
-    ],
-)
-def test_a_bad_call_is_a_visible_error(tools, name, arguments):
-    assert tools.call(name, arguments)["ok"] is False
-
-
-def test_a_recommendation_does_not_load_the_conversations_summaries(tools, monkeypatch):
-    tools.user.save("Talked about the weather", type="conversation_summary")
-    given = []
-    monkeypatch.setattr(
-        "memlab.adviser.company.tools.recommend",
-        lambda company, request, memories, budget: given.extend(memories) or recommend(company, request, []),
-    )
-    assert tools.call("recommend_courses", {"request": "Kubernetes"})["ok"]
-    assert [memory.type for memory in given] == ["preference"]
 
 
 @pytest.mark.parametrize(

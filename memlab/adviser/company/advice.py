@@ -16,12 +16,12 @@ MAX_LISTED = 20
 @dataclass
 class Advice:
     company: Company = field(repr=False)
-    budget: float | None = None
+    budget: float
     topics: list[str] = field(default_factory=list)
     basis: str = "request"  # where the topics came from: request, project, goal, interest or skill
     courses: list[Course] = field(default_factory=list)
     missing: dict[str, list[str]] = field(default_factory=dict)  # unmet prerequisites, by course id
-    too_dear: list[Course] = field(default_factory=list)
+    too_dear: list[str] = field(default_factory=list)  # the ids of the courses over the budget
     compromise: bool = False  # no course had the wanted format
     not_taught: bool = False  # the request named a subject that the catalogue lacks
     question: str | None = None  # "topic" or "level"
@@ -41,8 +41,7 @@ class Advice:
             names = self.company.listed(self.missing[course.id], language)
             lines.append(f"{number}. {course.describe(language)}{names and say('missing', names=names)}")
         lines += [say(flag) for flag in ("compromise", "not_taught") if getattr(self, flag)]
-        if self.too_dear and self.budget is not None:
-            ids = ", ".join(course.id for course in self.too_dear[:MAX_LISTED])
+        if ids := ", ".join(self.too_dear[:MAX_LISTED]):
             lines.append(say("too_dear", ids=ids, budget=self.company.money(self.budget, language)))
         if self.used:
             quoted = [f"“{m.content}”{'' if is_settled(m) else say('unsure')}" for m in self.used]
@@ -60,7 +59,7 @@ class Advice:
             "topics_from": self.basis,
             "courses": [c.as_dict() | {"unmet_prerequisites": self.missing[c.id]} for c in self.courses],
             "in_wanted_format": not self.compromise,
-            "over_budget": [course.id for course in self.too_dear[:MAX_LISTED]],
+            "over_budget": self.too_dear[:MAX_LISTED],
             "ask_for": self.question,
             "memories_used": [memory.id for memory in self.used],
             "preferences_overridden": [memory.id for memory in self.overridden],

@@ -47,7 +47,8 @@ class TrainingOffice:
         """The person's budget, less what they have requested."""
         with self._guarded():
             row = self._db.execute("SELECT amount FROM budgets WHERE user_id = ?", [user_id]).fetchone()
-            budget: float = row[0] if row else self.company.budget(user_id)
+            listed = self.company.budgets
+            budget: float = row[0] if row else listed.get(user_id, listed.get("default", 0.0))
             return max(0.0, round(budget - sum(booking.price for booking in self.requests(user_id)), 2))
 
     def set_budget(self, user_id: str, amount: float) -> None:

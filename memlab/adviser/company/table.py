@@ -1,14 +1,17 @@
 """Named columns out of a sheet, past titles, blank rows and totals, with errors that name the line."""
 
 import re
-from collections.abc import Mapping
+import tomllib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 from memlab._support.spreadsheet import CURRENCY, decimal_mark, parse_number, read_sheet
 from memlab.adviser.company.words import words
 from memlab.errors import InvalidInput
 
+T = TypeVar("T")
 BLANKS = {"", "-", "–", "—", "n/a", "na", "none", "null", "ninguno", "ninguna"}
 HOURS = re.compile(r"(?<=[\d ])(?:h|hrs?|hours?|horas?)\.?$", re.IGNORECASE)
 AMOUNTS = ("price", "hours", "budget")  # only these columns tell which mark is the decimal one
@@ -17,79 +20,65 @@ TOTALS = (["total"], ["subtotal"], ["grand", "total"], ["total", "general"])
 
 @dataclass(frozen=True)
 class Row:
-    where: str
     cells: dict[str, str]
-    decimal: str | None
     titles: dict[str, str]  # of the columns, as the file has them
+    decimal: str | None
 
-    def text(self, column: str, required: bool = False) -> str:
+    def required(self, column: str) -> str:
+        if not self.cells.get(column):
+            raise InvalidInput(f"the {column} is empty.")
+        return self.cells[column]
+
+    def text(self, column: str) -> str:
         cell = self.cells.get(column, "")
-        if required and not cell:
-            raise self.error(f"the {column} is empty.")
-        return "" if cell.casefold() in BLANKS and not required else cell
+        return "" if cell.casefold() in BLANKS else cell
 
     def amount(self, column: str) -> float:
-        cell = self.text(column, required=True)
-        decimal = self.decimal
-        if column == "hours":
-            cell = HOURS.sub("", cell)
-        else:  # money never has three decimals, so the mark in `1.200 €` separates thousands
+        cell, decimal = HOURS.sub("", self.required(column)), self.decimal
+        if column != "hours":  # money never has three decimals, so the mark in `1.200 €` separates thousands
             other = "," if "." in cell else "."
             decimal = other if decimal == other or CURRENCY.search(cell) else None
         try:
             value = 0.0 if cell.casefold() in ("free", "gratis", "gratuito") else parse_number(cell, decimal)
         except InvalidInput as error:
-            raise self.error(f"the {column} {error}") from error
+            raise InvalidInput(f"the {column} {error}") from error
         if value < 0:
-            raise self.error(f"the {column} {cell!r} is negative.")
+            raise InvalidInput(f"the {column} {cell!r} is negative.")
         return value
 
-    def error(self, problem: str) -> InvalidInput:
-        return InvalidInput(f"{self.where}: {problem}")
 
-
-def read_table(path: Path, required: Mapping[str, str], optional: Mapping[str, str]) -> list[Row]:
-    """Each mapping goes from a column's name to the other titles that it may have, separated by commas."""
-    sheet = read_sheet(path)
-    rows = [[_tidy(cell) for cell in row] for row in sheet.rows]
-    headers = [_columns(row, {**required, **optional}) for row in rows[:30]]
-    start = max(range(len(headers)), key=lambda number: len(headers[number]))
-    columns, header = headers[start], rows[start]
-    if missing := [name for name in required if name not in columns.values()]:
-        raise InvalidInput(
-            f"{path} has no column named {', '.join(missing)}. It needs {', '.join(required)}."
-        )
-    if len(set(columns.values())) < len(columns):
-        twice = next(name for name in columns.values() if list(columns.values()).count(name) > 1)
-        raise InvalidInput(f"{path}, line {sheet.lines[start]}: two columns give the {twice}. Rename one.")
-    amounts = [place for place, name in columns.items() if name in AMOUNTS]
-    decimal = decimal_mark(row[place] for row in rows for place in amounts if place < len(row))
-    titles = {name: header[place] for place, name in columns.items()}
-    table = []
-    for line, row in zip(sheet.lines[start + 1 :], rows[start + 1 :], strict=True):
+def read_table(path: Path, kind: str, read: Callable[[Row], tuple[str, T]]) -> dict[str, T]:
+    """`kind` is a table of columns.toml. `read` turns a row into its key and its value."""
+    columns = tomllib.loads(Path(__file__).with_name("columns.toml").read_text(encoding="utf-8-sig"))[kind]
+    required, titles = columns["required"], columns["required"] | columns.get("optional", {})
+    known = {"".join(words(title)): name for name in titles for title in [name, *titles[name]]}
+    sheet, table = read_sheet(path), dict[str, T]()
+    rows = [[" ".join(re.sub("[\u200b\ufeff]", "", cell).split()) for cell in row] for row in sheet.rows]
+    header = max(rows[:30], key=lambda row: sum(bool(_column(cell, known)) for cell in row))
+    names, start = [_column(cell, known) for cell in header], rows.index(header)
+    if missing := [name for name in required if name not in names]:
+        raise InvalidInput(f"{path} lacks the column {', '.join(missing)}. It needs {', '.join(required)}.")
+    if twice := [name for name in titles if names.count(name) > 1]:
+        raise InvalidInput(f"{path}, line {sheet.lines[start]}: two columns give the {twice[0]}. Rename one.")
+    cells = [dict(zip(names, row, strict=False)) for row in rows]
+    decimal = decimal_mark(each.get(name, "") for each in cells for name in AMOUNTS)
+    for line, row, each in [*zip(sheet.lines, rows, cells, strict=True)][start:]:
         if row == header or _is_note(row):
             continue
-        if any(row[len(header) :]):
-            raise InvalidInput(
-                f"{path}, line {line}: more cells than columns. Quote any that hold a separator."
-            )
-        cells = {name: row[place] for place, name in columns.items() if place < len(row)}
-        table.append(Row(f"{path}, line {line}", cells, decimal, titles))
+        try:
+            if any(row[len(header) :]):
+                raise InvalidInput("more cells than columns. Quote any that hold a separator.")
+            key, value = read(Row(each, cells[start], decimal))
+            if table.setdefault(key, value) != value:
+                raise InvalidInput(f"another {kind} is already listed for {key!r}.")
+        except InvalidInput as error:
+            raise InvalidInput(f"{path}, line {line}: {error}") from error
     return table
 
 
-def _tidy(cell: str) -> str:
-    return " ".join(cell.replace("\u200b", "").replace("\ufeff", "").split())
-
-
-def _columns(row: list[str], titles: Mapping[str, str]) -> dict[int, str]:
-    """Which column each cell would name if this row were the header. `Price (€)` counts as `Price`."""
-    names = {"".join(words(title)): name for name in titles for title in [name, *titles[name].split(",")]}
-    keys = ["".join(words(cell)) for cell in row]
-    keys = [
-        k if k in names else "".join(words(cell.split("(")[0])) for k, cell in zip(keys, row, strict=True)
-    ]
-    return {place: names[key] for place, key in enumerate(keys) if key and key in names}
+def _column(title: str, known: dict[str, str]) -> str:
+    """The column that a title names, if any. `Price (€)` counts as `Price`."""
+    return known.get("".join(words(title))) or known.get("".join(words(title.split("(")[0])), "")
 
 
 def _is_note(row: list[str]) -> bool:

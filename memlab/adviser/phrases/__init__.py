@@ -15,3 +15,13 @@ def phrases(language: str) -> dict[str, Any]:
 
 def phrase(language: str, name: str, /, **values: object) -> str:
     return str(phrases(language)[name].format(**values))
+
+
+def translate(term: str, language: str) -> str:
+    """A format or a level of the catalogue."""
+    return str(phrases(language)["terms"].get(term, term))
+
+
+def money(amount: float, currency: str, language: str = "en") -> str:
+    digits = f"{amount:.2f}".removesuffix(".00")
+    return f"{digits.replace('.', ',')} {currency}" if language == "es" else f"{currency}{digits}"

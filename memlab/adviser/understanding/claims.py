@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from memlab.adviser.understanding import cues
-from memlab.adviser.understanding.matching import about, particular, subjects
+from memlab.adviser.understanding.matching import about, agreement, particular, subjects
 from memlab.adviser.understanding.reading import Clause, trim
-from memlab.adviser.understanding.revising import CHATTER, amended, new_words
+from memlab.adviser.understanding.revising import CHATTER, PLACES, amended, new_words
 from memlab.schema import Memory
 
 MAX_SIDED = 400  # characters. A longer clause is kept whole, since finding its sides takes quadratic time.
@@ -23,148 +23,126 @@ class Statement:
     key: str | None = None
     hedged: bool = False
     repeats: Memory | None = None
-    replaces: list[Memory] = field(default_factory=list)
-    may_replace: list[Memory] = field(default_factory=list)  # only the person can tell
+    replaces: Sequence[Memory] = ()
+    may_replace: Sequence[Memory] = ()  # only the person can tell
 
 
 def claim(clause: Clause, known: Sequence[Memory], ended: Sequence[Memory] = ()) -> Statement:
     """`ended` are the memories that another part of the same message declared over."""
-    text, kind = trim(clause.text), _type(clause, known, ended)
-    peers = [memory for memory in known if memory.type == kind]
-    if clause.hedged:  # a doubt is kept whole, and replaces nothing
-        same = next((memory for memory in peers if cues.tokens(text) == cues.tokens(memory.content)), None)
-        return Statement(_sentence(text), kind, hedged=True, repeats=same)
+    text = _sentence(trim(clause.text))
     wanted, rejected = sides(text)
-    same = next((memory for memory in peers if _says_the_same(text, memory)), None)
-    dropped = [m for m in peers if m in ended or (about(rejected, m) and not cues.is_negative(m.content))]
-    rivals = [memory for memory in peers if _contradicts(wanted, memory, clause.text)]
-    if kind == "fact" and _moves_home(text, known):
-        rivals += [memory for memory in peers if "home" in cues.slots(memory.content)]
-    replaces = [m for m in peers if m is not same and (m in dropped or m in rivals)]
-    unsure: list[Memory] = []
-    if not replaces and not same and not cues.has(clause.text, "also"):
-        replaces, unsure = _displaced(clause.text, kind, peers)
+    dropped = [m for m in known if m in ended or (about(rejected, m) and not cues.is_negative(m.content))]
+    dropped += _home_left(text, known)
+    kind = _type(clause, dropped)
+    peers = [memory for memory in known if memory.type == kind]
+    same = next((memory for memory in peers if _says_the_same(text, memory, clause.hedged)), None)
+    if clause.hedged:  # a doubt is kept whole, and replaces nothing
+        return Statement(text, kind, hedged=True, repeats=same)
+    replaces = [m for m in peers if m is not same and (m in dropped or _contradicts(wanted, m, clause.text))]
+    unsure = [] if replaces or same or cues.has(clause.text, "also") else _displaced(clause.text, kind, peers)
     if cues.has(text, "future"):  # it has not happened yet
-        return Statement(_sentence(text), kind, repeats=same, may_replace=replaces or unsure)
-    content = wanted if dropped or kind == "project" else text
+        return Statement(text, kind, repeats=same, may_replace=replaces or unsure)
+    if len(unsure) == 1 and (kind == "goal" or _names_a_project(clause.text)):
+        replaces, unsure = unsure, []
+    content = _sentence(wanted) if kind == "project" or any(memory in dropped for memory in peers) else text
     if kind == "project" and peers and (replaces or cues.has(clause.text, "also")):
         content = _project(content, (replaces or peers)[0].content)
     key = "current_project" if kind == "project" else next(iter(cues.slots(wanted)), None)
     free = kind in ("project", "preference", "fact") and all(memory.key != key for memory in known)
-    return Statement(_sentence(content), kind, key if free else None, False, same, replaces, unsure)
+    return Statement(content, kind, key if free else None, False, same, replaces, unsure)
 
 
 def sides(text: str) -> tuple[str, str]:
     """What is wanted and what is left behind: `I moved from Alpha to Beta` is `I moved to Beta`, `from Alpha`."""
     for start, end in _rejections(text) if len(text) <= MAX_SIDED else ():
-        rest = f"{text[:start].rstrip(' ,')} {text[end:].lstrip(' ,')}".strip()
-        says_more = cues.names(rest) or cues.slots(rest) or not cues.names(text[start:end])
-        if cues.subject(text[start:end], "rejection") and cues.subject(rest) and says_more:
-            return rest, text[start:end]
+        rest, rejected = f"{text[:start].rstrip(' ,')} {text[end:].lstrip(' ,')}".strip(), text[start:end]
+        says_more = cues.names(rest) or cues.slots(rest) or not cues.names(rejected)
+        if cues.subject(rejected, "rejection") and cues.subject(rest) and says_more:
+            return rest, rejected
     return text, ""
 
 
 def _rejections(text: str) -> list[tuple[int, int]]:
-    commas = [match.start() for match in re.finditer("[,;]", text)]
-    stops = [*commas, *(start for start, _ in cues.spans(text, "opener")), len(text)]
+    """The parts that may name what is left behind: `instead of Go`, `to books`, `I left Alpha`, `from Alpha`."""
     marks = cues.spans(text, "rejection") + [m.span() for m in re.finditer(r",\s(?:not|no)\s", text)]
-    for start, end in cues.spans(text, "comparison"):  # `I prefer videos to books`
-        same_slot = cues.slots(text[:start]).keys() & cues.slots(text[end:]).keys()
-        marks += [(start, end)] if same_slot and cues.has(text[:start], "exclusive") else []
-    found = [(start, min(stop for stop in stops if stop >= end)) for start, end in marks]
+    marks += [(s, e) for s, e in cues.spans(text, "comparison") if agreement(text[:s], text[e:])]
+    found = [(s, e + len(re.split("[,;]", cues.before(text[e:], "opener"))[0])) for s, e in marks]
     found += [part.span() for part in re.finditer("[^,;]+", text) if cues.has(part[0], "ending")]
-    for start, end in cues.spans(text, "origin"):
-        onward = [left for left, _ in cues.spans(text, "destination") if left > end]
-        if cues.has(text[:start], "moving") and (onward or text[start:end].lower() == "from"):
-            found.append((start, min(onward, default=len(text))))
-    return found
+    moves = [(s, e) for s, e in cues.spans(text, "origin") if cues.has(text[:s], "moving")]
+    onward = [(s, e + len(cues.before(text[e:], "destination"))) for s, e in moves]
+    return found + [(s, e) for s, e in onward if e < len(text) or text[s:].startswith("from")]
 
 
-def _type(clause: Clause, known: Sequence[Memory], ended: Sequence[Memory]) -> str:
-    """`I moved to Vigo` could be about a city, an employer or a project. What is already known may settle it."""
-    text = clause.text
-    if clause.intent not in ("project", "fact") or cues.has(text, "staffing"):
-        return clause.intent
-    if "home" in cues.slots(text):
-        return "fact"
-    places = [memory for memory in known if memory.type in ("project", "fact")]
-    if left := [memory for memory in places if memory in ended or about(sides(text)[1], memory)]:
-        return left[0].type
-    return "fact" if _moves_home(text, known) else clause.intent
-
-
-def _moves_home(text: str, known: Sequence[Memory]) -> bool:
-    """A bare `I have moved to Vigo`, from someone who has a home on record and no project."""
+def _home_left(text: str, known: Sequence[Memory]) -> list[Memory]:
+    """A bare `I have moved to Vigo` is about the home of someone who has no project."""
     bare = cues.has(text, "moved_to") and cues.subject(text) == cues.names(text)
-    homes = any("home" in cues.slots(memory.content) for memory in known)
-    return bare and homes and all(memory.type != "project" for memory in known)
+    only_home = bare and all(memory.type != "project" for memory in known)
+    return [memory for memory in known if only_home and "home" in cues.slots(memory.content)]
 
 
-def _says_the_same(text: str, memory: Memory) -> bool:
+def _type(clause: Clause, dropped: list[Memory]) -> str:
+    """`I moved to Vigo` could be about a city, an employer or a project. What it leaves behind may settle it."""
+    if clause.intent not in PLACES or cues.has(clause.text, "staffing"):
+        return clause.intent
+    left = (memory.type for memory in dropped if memory.type in PLACES)
+    return "fact" if "home" in cues.slots(clause.text) else next(left, clause.intent)
+
+
+def _says_the_same(text: str, memory: Memory, hedged: bool) -> bool:
     old = memory.content
-    if cues.tokens(text) == cues.tokens(old):
-        return True
-    words, held = cues.subject(text), cues.subject(old)
-    same_subject = bool(words) and (words <= held if memory.type == "project" else words == held)
-    same_side = cues.is_negative(text) == cues.is_negative(old) and sides(text)[1] == sides(old)[1]
-    return same_subject and same_side and not cues.has(old, "doubt")
+    if hedged or cues.has(old, "doubt") or not (words := cues.subject(text)):
+        return cues.tokens(text) == cues.tokens(old)
+    same_subject = words <= cues.subject(old) if memory.type == "project" else words == cues.subject(old)
+    return (
+        same_subject and cues.is_negative(text) == cues.is_negative(old) and sides(text)[1] == sides(old)[1]
+    )
 
 
 def _contradicts(new: str, memory: Memory, said: str) -> bool:
     """Whether both cannot hold: the same subject from another side, or another value for the same slot."""
-    old, opposite = sides(memory.content)[0], cues.is_negative(new) != cues.is_negative(memory.content)
+    old = sides(memory.content)[0]
     if memory.type in ("skill", "goal", "project") or cues.has(old, "doubt"):
         words, held = (cues.subject(each, "level", "number", "doubt", "correcting") for each in (new, old))
-        if words and words == held:
-            return True
-        return bool(words) and cues.has(old, "doubt") and words <= held
-    if opposite:
+        return bool(words) and (words <= held if cues.has(old, "doubt") else words == held)
+    if cues.is_negative(new) != cues.is_negative(memory.content):
         words, held = particular(new), particular(old)
         return bool(words and held) and (words <= held or held <= words) and _same_matter(new, old)
     if cues.is_negative(new) or cues.has(said, "also"):
         return False
     mine, theirs = cues.slots(new), cues.slots(old)
-    if memory.type == "fact":
-        single = mine.keys() - cues.values(new).keys()  # a home, a name or a manager
-        return bool(single & theirs.keys() and cues.names(new)) and subjects(old) <= subjects(new)
-    shared = mine.keys() & theirs.keys()
-    differ = any(slot == "name" or mine[slot] != theirs[slot] for slot in shared)
-    only_one = cues.has(said, "exclusive", "change", "now", "lasting") or shared & {"length", "tone", "name"}
-    return bool(differ and only_one and _same_matter(new, old)) or bool(_favourite(new) & _favourite(old))
+    if (mine.keys() & theirs.keys()) - cues.values(new).keys():  # a home, a name or a manager
+        return bool(cues.names(new)) and subjects(old) <= subjects(new)
+    changed = {slot for slot in mine.keys() & theirs.keys() if mine[slot] != theirs[slot]}
+    only_one = (
+        changed if cues.has(said, "exclusive", "change", "now", "lasting") else changed & {"length", "tone"}
+    )
+    favourite = {*FAVOURITE.findall(new.lower())} & {*FAVOURITE.findall(old.lower())}
+    return memory.type == "preference" and bool(favourite or (only_one and _same_matter(new, old)))
 
 
 def _same_matter(new: str, old: str) -> bool:
     """`short answers` and `long courses` are different matters, as are `morning flights` and `evening runs`."""
-    mine, theirs = (set(cues.entries_in(text, cues.table("matters"))) for text in (new, old))
-    if mine and theirs:
-        return bool(mine & theirs)
-    rest = [" ".join(word for word in cues.tokens(text) if not cues.slots(word)) for text in (new, old)]
-    words, held = (particular(" ".join(cues.without(each, *CHATTER))) for each in rest)
-    return not words or not held or bool(words & held)
+    mine, theirs = cues.which(new, "matters"), cues.which(old, "matters")
+    if not (mine and theirs):
+        rests = (
+            " ".join(w for w in cues.without(text, *CHATTER) if not cues.slots(w)) for text in (new, old)
+        )
+        mine, theirs = map(particular, rests)
+    return not mine or not theirs or bool(mine & theirs)
 
 
-def _favourite(text: str) -> set[str]:
-    """What the text names a favourite of, such as `fruit`."""
-    return set(FAVOURITE.findall(" ".join(cues.tokens(text))))
-
-
-def _displaced(said: str, kind: str, peers: list[Memory]) -> tuple[list[Memory], list[Memory]]:
-    """When the person names nothing to drop: what is surely replaced, and what to ask about."""
+def _displaced(said: str, kind: str, peers: list[Memory]) -> list[Memory]:
+    """What a new project, or a goal `instead`, may replace when the person names nothing to drop."""
     peers = [memory for memory in peers if not cues.has(memory.content, "doubt")]
     if kind == "project":
-        peers = [memory for memory in peers if about(said, memory)] or peers
-        return (peers, []) if len(peers) == 1 and _names_a_project(said) else ([], peers)
-    if kind == "goal" and cues.has(said, "replacing") and cues.has(said, "aspiration"):
-        return (peers, []) if len(peers) == 1 else ([], peers)
-    return [], []
+        return [memory for memory in peers if about(said, memory)] or peers
+    return peers if kind == "goal" and cues.has(said, "replacing") and cues.has(said, "aspiration") else []
 
 
 def _names_a_project(text: str) -> bool:
     """`Now I work on Beta` does. `Now I am working on my garden` does not."""
-    words = new_words(text, "")
-    if cues.has(text, "project"):
-        return bool(cues.names(text)) or len(words) == 1
-    return cues.has(text, "staffing") and len(words) == 1 and bool(cues.names(text))
+    named, bare = bool(cues.names(text)), len(new_words(text, "")) == 1
+    return named or bare if cues.has(text, "project") else named and bare and cues.has(text, "staffing")
 
 
 def _project(text: str, other: str) -> str:
@@ -174,4 +152,4 @@ def _project(text: str, other: str) -> str:
 
 
 def _sentence(text: str) -> str:
-    return text[0].upper() + text[1:] if text.split()[0].islower() else text
+    return text[0].upper() + text[1:] if text.partition(" ")[0].islower() else text

@@ -26,24 +26,18 @@ def features(text: str) -> set[str]:
     found |= {f"accent:{word}" for word in re.findall(r"\bsé\b", text.lower())}  # `I know`, unlike `se`
     found |= {"^ " + " ".join(words[:2]), f"length:{len(words).bit_length()}"}
     found |= _around_names(text, words)
-    marks = cues.entries_in(text, cues.table("cues")) + ["?"] * ("?" in text or "¿" in text)
+    marks = cues.which(text, "cues") | ({"?"} if re.search("[?¿]", text) else set())
     found |= {f"cue:{mark}" for mark in marks}
     return found | {f"cue:{a}+{b}" for a in marks for b in marks if a < b}
 
 
 def _around_names(text: str, words: list[str]) -> set[str]:
     """`on Name`: a capital letter marks a name that no example had."""
-    shapes = [
-        "Name" if n and len(w) > 1 and w.istitle() and "'" not in w else words[n]
-        for n, w in enumerate(cues.WORD.findall(text))
+    names = [
+        n for n, w in enumerate(cues.WORD.findall(text)) if n and len(w) > 1 and w.istitle() and "'" not in w
     ]
-    padded = ["^", "^", *shapes, "$"]
-    return {
-        " ".join(padded[n + start : n + end])
-        for n, shape in enumerate(padded)
-        if shape == "Name"
-        for start, end in ((-1, 1), (-2, 1), (0, 2))
-    }
+    shapes = ["^", "^", *("Name" if n in names else word for n, word in enumerate(words)), "$"]
+    return {" ".join(shapes[n + start : n + end]) for n in names for start, end in ((1, 3), (0, 3), (2, 4))}
 
 
 @cache

@@ -1,4 +1,7 @@
-"""Finding the phrases of data/cues.toml in a text. A list knows no grammar: it only says that words occur."""
+"""Finding the phrases of data/cues.toml in a text. A list knows no grammar: it only says that words occur.
+
+A list of [cues] or [words] goes by its name, and any other by its path, such as `greetings.hello`.
+"""
 
 import re
 import tomllib
@@ -13,64 +16,66 @@ from memlab._support.text import fold
 
 DATA = Path(__file__).parent / "data"
 WORD = re.compile(r"[^\W_](?:[^\W_]|[\u0300-\u036f]|['’´](?=\w))*[+#]*")
+MARKS = {"^": "^", "$": "$", "_": r"(?: \S+){0,3}?"}
 
 
 def tokens(text: str) -> list[str]:
     """The words of a text, in lower case and without accents or apostrophes."""
-    return [
-        fold(word if word.isalnum() else re.sub("['’´]", "", word)).replace(" ", "") or "_"
-        for word in WORD.findall(text)
-    ]
+    return [fold(re.sub("['’´]", "", word)).replace(" ", "") or "_" for word in WORD.findall(text)]
 
 
 @cache
-def table(name: str) -> dict[str, Any]:
-    return dict(tomllib.loads((DATA / "cues.toml").read_text(encoding="utf-8-sig"))[name])
-
-
-@cache
-def _pattern(phrases: str) -> re.Pattern[str]:
-    """The phrases as one expression, longest first, over words that each have a space before them."""
-    marks = {"^": "^", "$": "$", "_": r"(?: \S+){0,3}?"}
-
-    def word(text: str) -> str:
-        choices = text.replace("+", r"\+").replace("*", r"\S*").replace("~", "(?:e?s|e?d|ing)?")
-        return marks.get(text) or rf" (?:{choices})(?!\S)"
-
-    entries = sorted(
-        (phrase.split() for phrase in phrases.split(",") if phrase.strip()), key=len, reverse=True
+def table(path: str = "") -> Any:
+    parent, _, name = path.rpartition(".")
+    return (
+        table(parent)[name] if path else tomllib.loads((DATA / "cues.toml").read_text(encoding="utf-8-sig"))
     )
-    return re.compile("|".join("".join(map(word, entry)) for entry in entries))
+
+
+@cache
+def _pattern(name: str) -> re.Pattern[str]:
+    """The phrases as one expression, longest first, over words that each have a space before them."""
+    listed = table(name) if "." in name else (table("cues") | table("words"))[name]
+    listed = listed.replace("+", r"\+").replace("*", r"\S*").replace("~", "(?:e?s|e?d|ing)?")
+    phrases = sorted(filter(None, map(str.split, listed.split(","))), key=len, reverse=True)
+    return re.compile("|".join("".join(MARKS.get(w, rf" (?:{w})(?!\S)") for w in each) for each in phrases))
 
 
 def _spaced(text: str) -> str:
     return "".join(" " + word for word in tokens(text))
 
 
-def _phrases(name: str) -> str:
-    return str(table("cues").get(name) or table("words")[name])
-
-
 def has(text: str, *names: str) -> bool:
     """Whether the text holds a phrase from any of these lists."""
     spaced = _spaced(text)
-    return any(_pattern(_phrases(name)).search(spaced) for name in names)
+    return any(_pattern(name).search(spaced) for name in names)
 
 
-def entries_in(text: str, lists: dict[str, str]) -> list[str]:
-    """The names of the lists that have a phrase in the text."""
+def which(text: str, path: str) -> set[str]:
+    """The lists of a table that have a phrase in the text."""
     spaced = _spaced(text)
-    return [name for name, phrases in lists.items() if _pattern(phrases).search(spaced)]
+    return {name for name in table(path) if _pattern(f"{path}.{name}").search(spaced)}
 
 
-def spans(text: str, name: str) -> list[tuple[int, int]]:
-    """Where in the text the phrases of a list start and end."""
+def spans(text: str, *names: str) -> list[tuple[int, int]]:
+    """Where in the text the phrases of these lists start and end."""
     words, spaced = list(WORD.finditer(text)), _spaced(text)
     gaps = [gap.start() for gap in re.finditer(" ", spaced)]  # one before each word
-    return [
+    return sorted(
         (words[bisect_left(gaps, match.start())].start(), words[bisect_left(gaps, match.end()) - 1].end())
-        for match in _pattern(_phrases(name)).finditer(spaced)
-    ]
+        for name in names
+        for match in _pattern(name).finditer(spaced)
+    )
+
+
+def written(text: str, *names: str) -> list[str]:
+    """The phrases of these lists that the text holds, as it has them."""
+    return [text[start:end] for start, end in spans(text, *names)]
+
+
+def before(text: str, *names: str) -> str:
+    """The text up to the first phrase of these lists."""
+    return text[: min((start for start, _ in spans(text, *names)), default=len(text))]
 
 
 def opens_with(text: str, name: str) -> bool:
@@ -81,21 +86,20 @@ def without(text: str, *names: str) -> list[str]:
     """The words that are left when the phrases of these lists are taken out."""
     spaced = _spaced(text)
     for name in names:
-        spaced = _pattern(_phrases(name)).sub("", spaced)
+        spaced = _pattern(name).sub("", spaced)
     return spaced.split()
 
 
 def subject(text: str, *ignoring: str) -> set[str]:
     """The stems of the words that say what a text is about: `I really love videos` is about `video`."""
     english, spanish = snowballstemmer.stemmer("english"), snowballstemmer.stemmer("spanish")
-    words = without(text, *ignoring, "frame")
-    return {
-        word if len(word) < 5 else spanish.stemWord(english.stemWord(word)) for word in map(_singular, words)
-    }
+    words = (word.removesuffix("s") if len(word) > 3 else word for word in without(text, *ignoring, "frame"))
+    return {word if len(word) < 5 else spanish.stemWord(english.stemWord(word)) for word in words}
 
 
-def _singular(word: str) -> str:
-    return word.removesuffix("s") if len(word) > 3 else word
+def is_only(text: str, *names: str) -> bool:
+    """Whether the text has no subject beyond the phrases of these lists."""
+    return not subject(text, *names, "courtesy", "filler")
 
 
 def names(text: str) -> set[str]:
@@ -105,8 +109,7 @@ def names(text: str) -> set[str]:
 
 def slots(text: str) -> dict[str, set[str]]:
     """The values that a text gives to things of which there is one at a time: `{"format": {"online"}}`."""
-    found = {slot: set(entries_in(text, values)) - {"called"} for slot, values in table("slots").items()}
-    return {slot: values for slot, values in found.items() if values}
+    return {slot: values for slot in table("slots") if (values := which(text, f"slots.{slot}"))}
 
 
 def values(text: str) -> dict[str, set[str]]:
@@ -116,47 +119,18 @@ def values(text: str) -> dict[str, set[str]]:
 
 def is_negative(text: str) -> bool:
     """Whether the text turns something down. Only its opening counts: `I like tea with no milk` does not."""
-    first = min((start for start, _ in spans(text, "liking")), default=len(text))
-    return has(text[:first], "negation", "dislike")
+    return has(before(text, "liking"), "negation", "dislike")
 
 
-def language_of(text: str, default: str = "en") -> str:
-    """`es` or `en`. A text that could be either, such as `online`, keeps the default."""
-    spanish = len(spans(text, "spanish")) + bool(re.search("[¿¡ñ]", text))
-    english = len(spans(text, "english"))
-    return default if spanish == english else "es" if spanish > english else "en"
+def language_of(text: str) -> str | None:
+    """`es` or `en`, unless the text could be either, such as `online`."""
+    lead = len(spans(text, "spanish")) + bool(re.search("[¿¡ñ]", text)) - len(spans(text, "english"))
+    return None if not lead else "es" if lead > 0 else "en"
 
 
 def language_asked(text: str) -> str | None:
     """`es` for `answer me in Spanish`, and none for `I want to learn Spanish` or `courses in Spanish`."""
-    if not has(text, "speak_to_me") or is_negative(text) or has(text, "other_person", "erase"):
+    asks = has(text, "speak_to_me") and not is_negative(text) and not has(text, "other_person", "erase")
+    if not asks or not has(text, "in_english", "in_spanish"):
         return None
-    asked = {"en": spans(text, "in_english"), "es": spans(text, "in_spanish")}
-    named = [code for code in asked if asked[code]]
-    return min(named, key=lambda code: asked[code][0], default=None)
-
-
-def clash(request: str, preference: str) -> str | None:
-    """The slot, if any, in which a request asks for something that the preference is against."""
-    asked, held = slots(request), slots(preference)
-    matters = [set(entries_in(text, table("matters"))) for text in (request, preference)]
-    for slot in sorted(asked.keys() & held.keys()):
-        elsewhere = slot != "format" and slot != "medium" and all(matters) and not matters[0] & matters[1]
-        if bool(asked[slot] & held[slot]) == is_negative(preference) and not (
-            elsewhere or is_negative(request)
-        ):
-            return slot
-    return None
-
-
-def first_phrase(text: str, name: str) -> str:
-    """The first phrase of a list that the text holds, as it was written."""
-    start, end = spans(text, name)[0]
-    return text[start:end]
-
-
-def words_for(text: str, slot: str, value: str) -> str:
-    """The person's own words for a slot's value."""
-    match = _pattern(table("slots")[slot][value]).search(_spaced(text))
-    written = dict(zip(tokens(text), WORD.findall(text), strict=True))
-    return " ".join(written[word] for word in match[0].split()) if match else value
+    return "es" if len(before(text, "in_spanish")) < len(before(text, "in_english")) else "en"

@@ -1,6 +1,6 @@
 """Which memory a text is about. Sharing words or a subject is evidence; being close in meaning is only a hint."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from memlab.adviser.understanding import cues
 from memlab.adviser.understanding.classifier import trained_with
@@ -15,39 +15,39 @@ MARGIN = 0.1  # a memory that comes this close to the best one is offered too
 
 def about(text: str, memory: Memory) -> bool:
     """Whether the text names what the memory says."""
-    mine, theirs = cues.values(text), cues.values(memory.content)
-    if shared := mine.keys() & theirs.keys():
-        return any(mine[slot] & theirs[slot] for slot in shared)
+    if agreeing := agreement(text, memory.content):
+        return any(agreeing.values())
     words, held = particular(text), particular(memory.content)
     return bool(words & cues.names(memory.content)) or 2 * len(words & held) > min(len(words), len(held)) > 0
 
 
+def agreement(one: str, other: str) -> dict[str, bool]:
+    """For each slot to which both texts give a value, whether they share one."""
+    theirs = cues.values(other)
+    return {slot: bool(mine & theirs[slot]) for slot, mine in cues.values(one).items() if slot in theirs}
+
+
 def particular(text: str) -> set[str]:
     """The subject without words such as `course` and `answer`, which most preferences share."""
-    return cues.subject(
-        " ".join(w for w in cues.tokens(text) if not cues.entries_in(w, cues.table("matters")))
-    )
+    return cues.subject(text, *(f"matters.{name}" for name in cues.table("matters")))
 
 
 def subjects(text: str) -> set[str]:
     """What a text speaks of, such as a home, an employer, a format or a level."""
-    found = {*cues.slots(text), *cues.entries_in(text, cues.table("subjects"))}
-    if "project" in found:
-        found.discard("employer")  # `trabajo en el proyecto Alfa`
-    return found | ({"level"} if cues.has(text, "level") else set())
+    found = {
+        *cues.slots(text),
+        *cues.which(text, "subjects"),
+        *(["level"] if cues.has(text, "level") else []),
+    }
+    return found - {"employer"} if "project" in found else found  # `trabajo en el proyecto Alfa`
 
 
 def is_called(text: str, memory: Memory) -> bool:
     """Whether the text gives the kind of thing that the memory holds: `my city`, `the cloud one`."""
-    slots, asked = cues.table("slots"), cues.values(text)
-    for slot, held in cues.slots(memory.content).items():
-        if held & asked[slot] if slot in asked else cues.entries_in(text, {slot: slots[slot]["called"]}):
-            return True
-    kinds = {
-        name: members for name, members in cues.table("kinds").items() if cues.entries_in(text, {name: name})
-    }
-    same_fact = memory.type == "fact" and subjects(text) & subjects(memory.content)
-    return bool(same_fact or cues.entries_in(memory.content, kinds))
+    if agreeing := agreement(text, memory.content):
+        return any(agreeing.values())
+    called = cues.which(text, "called") & {*cues.slots(memory.content), *cues.which(memory.content, "kinds")}
+    return bool(called or (memory.type == "fact" and subjects(text) & subjects(memory.content)))
 
 
 def best_matches(
@@ -55,15 +55,14 @@ def best_matches(
     known: Sequence[Memory],
     embedder: Embedder,
     latest: Sequence[Memory] = (),
-    types: Sequence[str] = (),
+    types: Collection[str] = (),
     floor: float = RELATED,
 ) -> list[Memory]:
     """The likeliest memory and its close rivals, best first. `types` are those that the text seems to state."""
-    spoken_of = subjects(text)
     points = [
         cosine
         + SHARED_WORDS * about(text, memory)
-        + SAME_SUBJECT * bool(spoken_of & subjects(memory.content) or is_called(text, memory))
+        + SAME_SUBJECT * bool(subjects(text) & subjects(memory.content) or is_called(text, memory))
         + SAME_TYPE * (memory.type in types)
         + JUST_SAID * (memory in latest)
         for memory, cosine in zip(known, _cosines(text, known, embedder), strict=True)
@@ -75,7 +74,6 @@ def best_matches(
 def _cosines(text: str, known: Sequence[Memory], embedder: Embedder) -> list[float]:
     if not known or not trained_with(embedder):  # nobody has measured what another model's cosines mean
         return [0.0] * len(known)
-    kept = set(cues.without(text, "erase", "stored", "frame"))
-    gist = " ".join(word for word in cues.tokens(text) if word in kept)
+    gist = " ".join(cues.without(text, "erase", "stored", "frame"))
     vectors = embed(embedder, [gist or text, *(memory.content for memory in known)])
     return [max(0.0, float(cosine)) for cosine in vectors[1:] @ vectors[0]]

@@ -4,20 +4,20 @@ This file guesses the memory and its new wording. A guess is put to the person a
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
 from memlab.adviser.understanding import cues
 from memlab.adviser.understanding.matching import RELATED, about, best_matches, subjects
-from memlab.adviser.understanding.reading import Clause
+from memlab.adviser.understanding.reading import Clause, as_text
 from memlab.embedding import Embedder
 from memlab.schema import Memory
 
 CHANGE = ("correcting", "change", "now", "news", "ending", "moving")
 CHATTER = (*CHANGE, "joining", "filler")  # words that tell of a change, and are no part of the new value
 PLACES = {"fact", "project"}  # the classifier easily takes one of these types for the other
+WORK = {"employer", "role", "team", "project"}  # people use the words of these subjects loosely
 NAME = re.compile(r"(?<![\w'’])[A-ZÁÉÍÓÚÑ][\w+#]*(?: [A-ZÁÉÍÓÚÑ][\w+#]*)*")
-FURTHER_BACK = re.compile(r"(?i)\b(?:first (?:one|thing|message|bit)|lo primero|primer mensaje)\b")
 UNCHANGED = re.compile(r"(?i)\b(?:same|still|mism[oa]|sig(?:o|ue))((?: \w+){1,3})")
 
 
@@ -25,69 +25,57 @@ def revised(
     clauses: Sequence[Clause], known: Sequence[Memory], latest: Sequence[Memory], embedder: Embedder
 ) -> Memory | None:
     """The memory that the message most probably corrects or outdates, if there is one."""
-    text, correction = " ".join(clause.text for clause in clauses), any(clause.corrects for clause in clauses)
-    types = [clause.intent for clause in clauses if clause.is_statement]
-    types += PLACES if PLACES & set(types) else []
+    text, correction = as_text(clauses), any(clause.corrects for clause in clauses)
+    types = {clause.intent for clause in clauses if clause.is_statement}
+    types |= PLACES if PLACES & types else set()
     if cues.has(text, "also") and not correction and not cues.has(text, "ending", "replacing"):
         return None
-    if FURTHER_BACK.search(text):  # the person says that it is not their last message
-        known, latest = [memory for memory in known if memory not in latest], []
-    possible = [memory for memory in known if about(text, memory) or not _elsewhere(text, memory)]
-    possible = [memory for memory in possible if not _said_to_stand(text, memory)]
-    if clashing := [memory for memory in possible if _clashes(text, memory, memory in latest, bool(types))]:
-        possible = clashing
-    elif not correction:
-        possible = [memory for memory in possible if _may_outdate(clauses, text, memory)]
-    floor = 0 if correction or clashing or _names(text) else RELATED
-    return next(iter(best_matches(text, possible, embedder, latest, types, floor)), None)
+    possible = [
+        m for m in known if _is_open(text, m) and not (m in latest and cues.has(text, "further_back"))
+    ]
+    rivals = [memory for memory in possible if _has_a_rival(text, memory, memory in latest, bool(types))]
+    if not rivals and not correction:  # then it must sound like news, and of the memory's kind
+        ended = any(clause.intent == "ended" for clause in clauses)
+        is_news = ended or cues.has(text, *CHANGE) or any(clause.revises > 0.06 for clause in clauses)
+        of_any_kind = not types and (ended or _names(text))
+        possible = [m for m in possible if is_news and (about(text, m) or m.type in types or of_any_kind)]
+    floor = 0 if correction or rivals or _names(text) else RELATED
+    return next(iter(best_matches(text, rivals or possible, embedder, latest, types, floor)), None)
 
 
-def _said_to_stand(text: str, memory: Memory) -> bool:
-    """`New role, same project` mentions the project only to say that it has not changed."""
-    rests = UNCHANGED.findall(text)
-    return any(about(rest, memory) or subjects(rest) & subjects(memory.content) for rest in rests)
-
-
-def _may_outdate(clauses: Sequence[Clause], text: str, memory: Memory) -> bool:
-    """Whether the message sounds like news, and of this memory's kind. A new skill does not outdate a project."""
-    intents = {clause.intent for clause in clauses}
-    if not ("ended" in intents or cues.has(text, *CHANGE) or any(each.revises > 0.06 for each in clauses)):
+def _is_open(text: str, memory: Memory) -> bool:
+    """A move to Vigo says nothing of a project, and `new role, same project` says that it has not changed."""
+    mine, theirs = subjects(text) - cues.values(text).keys(), subjects(memory.content)
+    if any(about(rest, memory) or subjects(rest) & theirs for rest in UNCHANGED.findall(text)):
         return False
-    if about(text, memory) or not any(clause.is_statement for clause in clauses):
-        return about(text, memory) or "ended" in intents or bool(_names(text))
-    return bool(intents & (PLACES if memory.type in PLACES else {memory.type}))
+    return (
+        about(text, memory) or not (mine and theirs) or bool(mine & theirs or (mine & WORK and theirs & WORK))
+    )
 
 
-def _clashes(text: str, memory: Memory, just_said: bool, is_statement: bool) -> bool:
-    """Whether the text gives a rival to the memory: another level, number or employer, or nearly the same name."""
-    old = memory.content
-    names = [name for name in _names(text) if cues.subject(name) - cues.subject(old)]
-    if about(text, memory) and names and (not is_statement or cues.has(text, "negation")):
+def _has_a_rival(text: str, memory: Memory, just_said: bool, is_statement: bool) -> bool:
+    """Whether the text gives another level, number or employer than the memory, or nearly the same name."""
+    old, is_about = memory.content, about(text, memory)
+    new_name = any(cues.subject(name) - cues.subject(old) for name in _names(text))
+    if just_said and any(_respellings(old, text)):
         return True
-    if just_said and _respelt(old, text):
-        return True
-    if (just_said or about(text, memory)) and not names and _other_value(old, text):
-        return not is_statement or about(text, memory) or cues.has(text, "level", "grade")
+    if (just_said or is_about) and not new_name and any(_other_values(old, text)):
+        return not is_statement or is_about or cues.has(text, "level", "grade")
     shared = subjects(text) & subjects(old) & {"employer", "team", "home", "manager"}
     return is_statement and memory.type == "fact" and bool(shared)
 
 
-def _elsewhere(text: str, memory: Memory) -> bool:
-    """Whether each is clearly on a subject of its own, as a move to Vigo and a project are."""
-    mine, theirs = subjects(text) - cues.values(text).keys(), subjects(memory.content)
-    work = {"employer", "role", "team", "project"}  # people use these words loosely
-    return bool(mine and theirs) and not mine & theirs and not (mine & work and theirs & work)
-
-
 def amended(old: str, text: str) -> str | None:
     """The old sentence with the new value: `I meant Gradle` turns `I use Maven` into `I use Gradle`."""
-    if change := _other_value(old, text) or _respelt(old, text):
-        return _swap(old, *change)
-    held = cues.subject(old)
     before = [name for name in _names(old) if cues.subject(name) & cues.subject(text)] or _names(old)
-    new = [name for name in _names(text) if cues.subject(name) - held and not cues.values(name)]
-    new = new or new_words(text, old)
-    return _swap(old, before[0], new[0]) if len(before) == len(new) == 1 else None
+    new = [name for name in _names(text) if cues.subject(name) - cues.subject(old)] or new_words(text, old)
+    renamed = [(before[0], new[0])] if len(before) == len(new) == 1 else []
+    if not (swaps := [*_other_values(old, text), *_respellings(old, text), *renamed]):
+        return None
+    was, now = swaps[0]
+    article = "an" if now[0].lower() in "aeiou" else "a"
+    old = re.sub(rf"\b(am|I'm|is|as) an? (?={re.escape(was)})", rf"\1 {article} ", old)
+    return re.sub(rf"(?<!\w){re.escape(was)}(?!\w)", lambda _: now, old, count=1)
 
 
 def new_words(text: str, old: str) -> list[str]:
@@ -96,30 +84,24 @@ def new_words(text: str, old: str) -> list[str]:
     return [word for word in cues.WORD.findall(text) if cues.subject(word) & new]
 
 
-def _other_value(old: str, text: str) -> tuple[str, str] | None:
-    """The old and the new words for a level, a number or a slot, if the text gives it another value."""
-    for before, after in zip(_values(old), _values(text), strict=True):
-        new = [value for value in after if cues.tokens(value) not in map(cues.tokens, before)]
+def _other_values(old: str, text: str) -> Iterator[tuple[str, str]]:
+    """The old and the new words for a level, a number or a slot to which the text gives another value."""
+    slots = [[f"slots.{slot}.{value}" for value in cues.table("slots")[slot]] for slot in cues.values(old)]
+    for lists in [["level", "grade"], ["number"], *slots]:
+        before = cues.written(old, *lists)
+        new = [
+            each for each in cues.written(text, *lists) if cues.tokens(each) not in map(cues.tokens, before)
+        ]
         if len(before) == 1 and new:
-            return before[0], new[-1]
-    return None
+            yield before[0], new[-1]
 
 
-def _respelt(old: str, text: str) -> tuple[str, str] | None:
+def _respellings(old: str, text: str) -> Iterator[tuple[str, str]]:
     """A name of the old sentence, and a word of the text that is nearly the same: `Joanne` and `Joanna`."""
     names = " ".join(_names(old)).split()
-    pairs = ((get_close_matches(word.title(), names, cutoff=0.8), word) for word in new_words(text, old))
-    return next(((close[0], word) for close, word in pairs if close), None)
-
-
-def _values(text: str) -> list[list[str]]:
-    """The words that give a level, those that give a number, and those that give a value of each slot."""
-    given = cues.values(text)
-    kinds = (cues.spans(text, "level") + cues.spans(text, "grade"), cues.spans(text, "number"))
-    found = [[text[start:end] for start, end in sorted(spans)] for spans in kinds]
-    for slot in cues.table("slots"):
-        found.append([cues.words_for(text, slot, value) for value in sorted(given.get(slot, ()))])
-    return found
+    return (
+        (name, w) for w in new_words(text, old) for name in get_close_matches(w.title(), names, cutoff=0.8)
+    )
 
 
 def _names(text: str) -> list[str]:
@@ -127,9 +109,3 @@ def _names(text: str) -> list[str]:
     opening = r"(?:^|[.!?] )[¡¿]?\w+ (?!not? )" if text[:1].isupper() else "^$"
     rest = re.sub(rf"{opening}|\bI\b", ",", text)
     return [name for name in dict.fromkeys(NAME.findall(rest)) if cues.subject(name, *CHATTER)]
-
-
-def _swap(text: str, old: str, new: str) -> str:
-    article = "an" if new[0].lower() in "aeiou" else "a"
-    text = re.sub(rf"\b(am|I'm|is|as) an? (?={re.escape(old)})", rf"\1 {article} ", text)
-    return re.sub(rf"(?<!\w){re.escape(old)}(?!\w)", lambda _: new, text, count=1)

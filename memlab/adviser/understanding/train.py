@@ -4,11 +4,13 @@ import hashlib
 import random
 import re
 import tomllib
-from collections import Counter
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import CountVectorizer
+from sklearn.linear_model import LogisticRegression
 
 from memlab.adviser.understanding import cues
 from memlab.adviser.understanding.classifier import WEIGHTS, features
@@ -57,21 +59,15 @@ def fingerprint() -> str:
 
 
 def train(embedder: Embedder, path: Path) -> None:
-    from scipy import sparse
-    from sklearn.feature_extraction.text import CountVectorizer
-
     texts, labels = zip(*examples(), strict=True)
-    found = [features(text) for text in texts]
-    counts = Counter(name for each in found for name in each)
-    names = sorted(name for name, count in counts.items() if count > 4)
-    words = CountVectorizer(analyzer=list, vocabulary=names).transform(found)
-    vectors = embed(embedder, list(texts)) * VECTOR_SCALE
+    counter = CountVectorizer(analyzer=features, min_df=5)
+    words, vectors = counter.fit_transform(texts), embed(embedder, list(texts)) * VECTOR_SCALE
     both = _fit(sparse.hstack([vectors, words]).tocsr(), labels)
     np.savez_compressed(
         path,
         fingerprint=fingerprint(),
         labels=sorted(set(labels)),
-        features="\n".join(names),
+        features="\n".join(counter.get_feature_names_out()),
         by_dimension=both[: vectors.shape[1]] * np.float16(VECTOR_SCALE),
         with_vectors=both[vectors.shape[1] :],
         words_only=_fit(words, labels),
@@ -80,8 +76,6 @@ def train(embedder: Embedder, path: Path) -> None:
 
 def _fit(inputs: Any, labels: tuple[str, ...]) -> Any:
     """One row of weights for each input, then one of intercepts. Two decimals keep the file small."""
-    from sklearn.linear_model import LogisticRegression
-
     model = LogisticRegression(C=C, max_iter=1000).fit(inputs, labels)
     return np.vstack([model.coef_.T, model.intercept_]).round(2).astype(np.float16)
 
