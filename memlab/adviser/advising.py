@@ -1,63 +1,64 @@
 """The conversation around a recommendation: the advice, the question that narrows it, and the short answer."""
 
-from collections.abc import Sequence
-
-from memlab.adviser import remembering
-from memlab.adviser.company.profile import profile_memories
-from memlab.adviser.company.recommending import recommend
-from memlab.adviser.company.words import LEVELS, named
-from memlab.adviser.phrases import translate
+from memlab.adviser import phrases, remembering
+from memlab.adviser.company import catalogue, profile
+from memlab.adviser.company.recommending import MAX_LISTED, Advice, recommend
 from memlab.adviser.turn import Turn
-from memlab.adviser.understanding import claims, cues, reading
+from memlab.adviser.understanding import answers, claims, cues, reading
 from memlab.schema import Memory
 from memlab.tools import Json
 
 
-def recalled(turn: Turn, query: str, types: Sequence[str]) -> list[Memory]:
+def recalled(turn: Turn, query: str, types: list[str]) -> list[Memory]:
     """When memory is not preloaded, the assistant has only what `search_memory` finds."""
     if turn.preload:
-        found = [
-            memory for memory in profile_memories(turn.user, turn.company, query) if memory.type in types
-        ]
-        return sorted(found, key=lambda memory: memory.position)
+        return [m for m in profile.profile_memories(turn.user, turn.company, query) if m.type in types]
     results = [turn.call("search_memory", query=query, type=type) for type in types]
     return turn.fetch(memory["id"] for result in results for memory in result.get("memories", ()))
 
 
 def advise(turn: Turn, request: str) -> None:
-    memories = recalled(turn, request, ("preference", "goal", "skill", "project"))
-    advice = recommend(turn.company, request, memories, turn.office.remaining(turn.user.id))
+    memories = recalled(turn, request, ["preference", "goal", "skill", "project"])
+    advice = recommend(turn.company, request, memories, turn.money_left())
     turn.results.append(turn.trace("recommend_courses", {"request": request}, advice.as_dict()))
     turn.use(memory for memory in memories if memory in advice.used)
-    if turn.question or advice.overridden:  # one question at a time
-        advice.question = None
-    turn.lines.append(advice.text(turn.language))
+    _present(turn, advice)
     offer_update(turn, request, advice.overridden)
     offered = {name for course in turn.company.courses_on(advice.topics) for name in course.formats}
     decided = any("format" in cues.slots(text) for text in [request, *(m.content for m in memories)])
-    asks = not (advice.question or decided) and advice.courses and {"online", "classroom"} <= offered
-    if not turn.question:  # a level or a format narrows the advice, even if the reply did not ask for one
-        kind, line = ("format", turn.phrase("format")) if asks else (advice.question or "advice", "")
+    has_a_choice = advice.courses and not decided and {"online", "classroom"} <= offered
+    if not turn.question:  # a level or a format narrows the advice, even if the reply does not ask for one
+        kind = advice.question or ("format" if has_a_choice else "advice")
+        topics = advice.topics or list(dict.fromkeys(c.topic for c in turn.company.courses))[:MAX_LISTED]
+        line = turn.phrase(f"ask_{kind}", topics=turn.topics(topics))
         turn.ask(kind, line, topics=advice.topics, formats=sorted(cues.slots(request).get("format", ())))
+
+
+def _present(turn: Turn, advice: Advice) -> None:
+    if advice.topics:
+        turn.say(f"advice_{advice.basis if advice.courses else 'none'}", topics=turn.topics(advice.topics))
+    for number, course in enumerate(advice.courses, start=1):
+        unmet = (names := turn.topics(advice.missing[course.id])) and turn.phrase("missing", names=names)
+        turn.lines.append(f"{number}. {course.describe(turn.language)}{unmet}")
+    if advice.compromise or advice.not_taught:
+        turn.say("advice_compromise" if advice.compromise else "advice_not_taught")
+    if ids := ", ".join(advice.too_dear[:MAX_LISTED]):
+        turn.say("advice_too_dear", ids=ids, budget=turn.company.money(turn.money_left(), turn.language))
+    if advice.used:
+        turn.say("advice_used", memories="; ".join(map(turn.quote, advice.used)))
 
 
 def narrow(turn: Turn, question: Json) -> bool:
     """Whether the message is just a topic, a level or a format. If it is, the recommendation is made again."""
     text, topics, formats = turn.text, question["topics"], cues.slots(turn.text).get("format", set())
-    levels, other = named(text, LEVELS), turn.company.topics_in(text)
-    if len(cues.tokens(text)) > 6 or cues.has(text, "negation", "dislike", "once", "asking", "erase"):
-        return False
-    if question["kind"] == "topic" and other and not cues.has(text, "me"):
+    levels, other = cues.named(text, catalogue.LEVELS), turn.company.topics_in(text)
+    if question["kind"] == "topic" and other and answers.is_short(text):
         topics = [text]
-    elif "?" in text or other or not topics:
+    elif other or not topics or "?" in text or cues.has(text, "negation", "dislike", "once", "asking"):
         return False
     elif len(topics) == len(levels) == 1 and cues.is_only(text, "level", "doubt", "roughly"):
-        level = next(iter(cues.written(text, "level")), translate(levels[0], turn.language)).lower()
-        _state(
-            turn,
-            turn.phrase("my_level", topic=turn.company.listed(topics, turn.language), value=level),
-            "skill",
-        )
+        level = [*cues.written(text, "level"), phrases.translate(levels[0], turn.language)][0].lower()
+        _state(turn, turn.phrase("my_level", topic=turn.topics(topics), value=level), "skill")
     elif len(formats) != 1 or len(cues.subject(text, "doubt", "level")) > 2 or cues.has(text, "liking"):
         return False
     elif question["kind"] == "format":
@@ -70,10 +71,10 @@ def _state(turn: Turn, content: str, type: str) -> None:
     """Save a short answer as a whole sentence, with its doubt."""
     doubts = cues.written(turn.text, "doubt")
     clause = reading.Clause(f"{content} ({doubts[0]})" if doubts else content, type, 1.0, bool(doubts))
-    remembering.store(turn, claims.claim(clause, turn.known()))
+    remembering.store(turn, claims.claim(clause, turn.known().memories))
 
 
-def offer_update(turn: Turn, request: str, preferences: Sequence[Memory]) -> None:
+def offer_update(turn: Turn, request: str, preferences: list[Memory]) -> None:
     """The request wins for now. A preference that is against it changes only if the person then says so."""
     asked, matters = cues.slots(request), cues.which(request, "matters")
     for memory in [] if cues.is_negative(request) else preferences:

@@ -5,7 +5,6 @@ Training requests and handing over to a person are the application's business in
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from memlab._support import inputs
 from memlab._support.display import Table, tag
@@ -31,7 +30,6 @@ from memlab.store.user import UserMemory
 ADVISER = f"{RULES} {with_model.INSTRUCTIONS}"
 
 
-@dataclass(frozen=True, repr=False)
 class Reply(AgentReply):
     """Offline, its context is what a model would have got. Its tool calls have their sensitive text masked."""
 
@@ -83,20 +81,18 @@ class Assistant:
             check_fits(text, with_model.INSTRUCTIONS, self.budget, self.recall)
         pack(ADVISER, [], text, self.budget, estimate_tokens)  # refuses a message that cannot fit
         with self._one_at_a_time:
-            turn = self._begin(
-                text, language_in(self.conversation, text) if self.model else self._language(text)
-            )
+            turn = self._begin(text, self._language(text))
             question, reply = self._take_question(), None
             try:
                 if turn.request.paused:
                     enrolling.report(turn, turn.request.resume())
-                elif question and questions.settle(turn, question):
-                    pass
-                elif self.model:
-                    answering.find_documents(turn, turn.text)  # a small model seldom thinks of searching
-                    reply = with_model.converse(turn, self.model, on_text, self.budget, self._sections(turn))
-                elif not enrolling.carry_on(turn) and not screening.withdraw_consent(turn):
-                    self._offline(turn)
+                elif not (question and questions.settle(turn, question)):
+                    if self.model:
+                        reply = with_model.converse(turn, self.model, on_text, self.budget)
+                    elif not enrolling.carry_on(turn) and not screening.withdraw_consent(turn):
+                        self._offline(turn)
+                    if screening.secrets_in(turn):
+                        turn.say("secret")
             except Refused as error:  # this actor lacks a right
                 turn.say("failed", reason=error)
             return self._finish(turn, reply or self._without_a_model(turn))
@@ -122,18 +118,17 @@ class Assistant:
     # The steps of a turn
 
     def _language(self, text: str) -> str:
-        """What the message asks for, else a standing preference, else the language that the person writes in."""
-        preferences = [
-            *self.user.latest(AT_HAND, ["preference"]),
-            *self.user.list(["preference"], key="language"),
-        ]
-        asked = map(cues.language_asked, [text, *(m.content for m in preferences if m.confidence >= SURE)])
+        """Offline: what the message asks for, else a standing preference, else what the person writes in."""
+        if self.model:
+            return language_in(self.conversation, text)
+        held = [*self.user.latest(AT_HAND, ["preference"]), *self.user.list(["preference"], key="language")]
+        asked = map(cues.language_asked, [text, *(m.content for m in held if m.confidence >= SURE)])
         replies = [message.content for message in self.conversation.recent(4) if message.role == "assistant"]
         return next(filter(None, [*asked, *map(cues.language_of, [text, *replies[-1:]])]), "en")
 
     def _begin(self, text: str, language: str) -> Turn:
         request = TrainingRequest(self.user, self.office, self.session, language)
-        return Turn(request, self.conversation, text, self.recall == "preload")
+        return Turn(request, text, self.recall == "preload", self.teams)
 
     def _take_question(self) -> Json | None:
         unsaved, self._unsaved = self._unsaved, []
@@ -149,19 +144,12 @@ class Assistant:
             enrolling.enrol(turn, reading.as_text(enrols))
         elif clauses:
             answering.answer(turn, clauses)
-        screening.warn_of_secrets(turn)
         if private and not turn.off_the_record:
             screening.keep_private(turn, private)
 
-    def _sections(self, turn: Turn) -> Json:
-        """What the turn adds to a context."""
-        used = [memory.id for memory in turn.fetch(turn.used) if turn.preload]
-        found = {"documents": turn.documents, "tool_results": turn.results, "task": turn.request.state}
-        return found | {"teams": self.teams, "include": used}
-
     def _without_a_model(self, turn: Turn) -> AgentReply:
-        options = self._sections(turn) | {"conversation": self.conversation, "load_memories": turn.preload}
-        context = build_context(self.user, turn.text, self.budget, rules=ADVISER, **options)
+        options: Json = {"rules": ADVISER, "conversation": self.conversation, "load_memories": turn.preload}
+        context = build_context(self.user, turn.text, self.budget, **options | turn.sections())
         return AgentReply("", context, saved=Table(turn.saved), refused=turn.refused)
 
     def _finish(self, turn: Turn, reply: AgentReply) -> Reply:
@@ -176,6 +164,5 @@ class Assistant:
             self.user.tasks.save(self._question_id, turn.question, uses=uses)
         erased = [*reply.erased, *(id for call in turn.calls for id in call.result.get("erased", ()))]
         memories = Table(memory for memory in turn.used.values() if memory.id not in erased)
-        return Reply(
-            **vars(reply) | {"text": text, "tool_calls": turn.calls, "memories": memories, "erased": erased}
-        )
+        added = {"text": text, "tool_calls": turn.calls, "memories": memories, "erased": erased}
+        return Reply(**vars(reply) | added)

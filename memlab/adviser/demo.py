@@ -1,22 +1,19 @@
 """`memlab demo`: ten days with the adviser. Only Ana's lines are written here; the replies are computed."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from rich import box
+from rich import box, panel, rule, table
 from rich.console import Console
-from rich.panel import Panel
-from rich.rule import Rule
-from rich.table import Table
 from rich.text import Text
 
 from memlab.adviser.assistant import Assistant, Reply
 from memlab.adviser.company import TrainingOffice, load_company
 from memlab.adviser.phrases import phrase
-from memlab.embedding import SentenceEmbedder
 from memlab.store import Store
 
 DAY_ZERO = datetime(2026, 2, 28, 9, tzinfo=UTC)
@@ -28,54 +25,43 @@ def demo() -> None:
     console.print("Ana, an invented employee, talks to her company's training adviser.", style="bold")
     console.print("It runs offline, with no language model, on a temporary database.")
     console.print("Loading the embedding model...", style="dim")
-    SentenceEmbedder().load()
     with TemporaryDirectory() as folder:
-        _first_week(Path(folder))
-        context = _day_ten(Path(folder)).context
+        context = _story(Path(folder)).context
     _heading("The context that a model would get for Ana's question")
-    console.print(
-        Panel(Text(str(context)), subtitle=f"{context.tokens} of {context.budget} tokens", border_style="dim")
-    )
+    size = f"{context.tokens} of {context.budget} tokens"
+    console.print(panel.Panel(Text(str(context)), subtitle=size, border_style="dim"))
     console.print("\nNext: `memlab chat` to talk to it yourself, or `memlab lab` for the course.")
 
 
-def _first_week(folder: Path) -> None:
+def _story(folder: Path) -> Reply:
     with _scene(folder, 1, "Ana introduces herself") as adviser:
         _say(adviser, "I prefer online courses.")
         _say(adviser, "I have experience with Docker, and I work on project Alpha.")
         _say(adviser, "I want to learn Japanese.")
-        held = [(m.content, m.type, m.source, m.confidence) for m in adviser.user.list()]
-        _table("What memory holds", ["content", "type", "source", "confidence"], held)
+        rows: list[Any] = [(m.content, m.type, m.source, m.confidence) for m in adviser.user.list()]
+        _table("What memory holds", ["content", "type", "source", "confidence"], rows)
     with _scene(folder, 4, "From Alpha to Beta") as adviser:
-        [project] = _say(adviser, "Now I work on project Beta.").saved
-        rows = [
-            (m.content, f"day {(m.created_at - DAY_ZERO).days}", m.state)
-            for m in adviser.user.history(project.id)
-        ]
+        versions = adviser.user.history(_say(adviser, "Now I work on project Beta.").saved[0].id)
+        rows = [(m.content, f"day {(m.created_at - DAY_ZERO).days}", m.state) for m in versions]
         _table("A change makes a new version", ["content", "saved", "state"], rows)
     with _scene(folder, 7, "Forgetting a goal") as adviser:
         _say(adviser, "Forget that I want to learn Japanese.")
         left = sum(path.read_bytes().count(b"Japanese") for path in folder.glob("memory.db*"))
-        _note(f'"Japanese" now occurs {left} times in the bytes of the database, messages included.')
-
-
-def _day_ten(folder: Path) -> Reply:
+        console.print(f'"Japanese" now occurs {left} times in the bytes of the database, messages included.')
     with _scene(folder, 10, "A new conversation") as adviser:
         hits = adviser.user.search(question := "Which course format do I prefer?", k=3)
-        scores = [(h.memory.content, h.score, h.relevance, h.recency, h.confidence) for h in hits]
-        _table(f"Recall for: {question}", ["memory", "score", "relevance", "recency", "confidence"], scores)
+        rows = [(h.memory.content, h.score, h.relevance, h.recency, h.confidence) for h in hits]
+        _table(f"Recall for: {question}", ["memory", "score", "relevance", "recency", "confidence"], rows)
         advice = _say(adviser, "I want to improve at Kubernetes. What do you recommend?")
         _say(adviser, "Intermediate.")
         _say(adviser, "Sign me up for the first one.")
-        _note("Before Ana can answer, the store and the training office are closed.")
+        console.print("Before Ana can answer, the store and the training office are closed.")
     with _scene(folder, 10, "After a restart") as adviser:
         _say(adviser, "Where were we?")
         _say(adviser, "Yes.")
         checks = [check for row in adviser.user.usage() for check in row.get("checks", ())]
-        columns = ["fact", "against", "outcome"]
-        _table(
-            "Checked again before acting", columns, ([check[name] for name in columns] for check in checks)
-        )
+        rows = [(check["fact"], check["against"], check["outcome"]) for check in checks]
+        _table("Checked again before acting", ["fact", "against", "outcome"], rows)
     return advice
 
 
@@ -89,7 +75,7 @@ def _scene(folder: Path, day: int, title: str) -> Iterator[Assistant]:
 
 
 def _say(adviser: Assistant, message: str) -> Reply:
-    reply, lines = adviser.say(message), Table.grid(padding=(0, 2))
+    reply, lines = adviser.say(message), table.Table.grid(padding=(0, 2))
     text = reply.text.removeprefix(phrase("en", "offline")).strip()  # said once, at the start
     lines.add_row(Text("Ana", "bold cyan"), Text(message, "cyan"))
     lines.add_row(Text("Adviser", "bold green"), Text(text))
@@ -99,15 +85,11 @@ def _say(adviser: Assistant, message: str) -> Reply:
 
 
 def _heading(title: str) -> None:
-    console.print("", Rule(Text(title, "bold"), style="dim", align="left"), "")
+    console.print("", rule.Rule(Text(title, "bold"), style="dim", align="left"), "")
 
 
-def _note(text: str) -> None:
-    console.print(text, style="italic")
-
-
-def _table(title: str, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(*columns, box=box.SIMPLE_HEAD)
+def _table(title: str, columns: list[str], rows: list[Any]) -> None:
+    shown = table.Table(*columns, box=box.SIMPLE_HEAD)
     for row in rows:
-        table.add_row(*(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row))
-    console.print(Text(title, "italic"), table)
+        shown.add_row(*(f"{cell:.2f}" if isinstance(cell, float) else str(cell) for cell in row))
+    console.print(Text(title, "italic"), shown)

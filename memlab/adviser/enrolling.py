@@ -7,49 +7,38 @@ from memlab.adviser.company.catalogue import Course
 from memlab.adviser.request import Progress
 from memlab.adviser.turn import Turn
 from memlab.adviser.understanding import answers, cues, reading
+from memlab.adviser.understanding.cues import has, is_only
 from memlab.errors import Refused
 
 CODE = re.compile(r"\b[A-Za-z][A-Za-z0-9]{1,4}-\d{3}\b")  # looks like a course's id
 
 
-def settle(turn: Turn) -> bool:
-    """Whether the message is a yes or a no to the request's question. It may go on: `Yes, create the request`."""
-    insists = answers.yes_or_no(" ".join(cues.without(turn.text, "enrolment"))) and "?" not in turn.text
-    if (agreed := insists or answers.yes_or_no(turn.text)) is not None:
-        report(turn, turn.request.confirm() if agreed else turn.request.cancel())
-    return agreed is not None
-
-
-def carry_on(turn: Turn) -> bool:
-    """Whether the message cancels a request or comes back to it. A late yes only brings the question back."""
-    text, in_progress = turn.text, "step" in turn.request.state
-    cancels = cues.has(text, "cancel") and not cues.has(text, "asking", "wondering", "keep_going")
-    greets = cues.has(text, "greetings.hello") and cues.is_only(text)
-    if in_progress and cancels and cues.is_only(text, "cancel", "enrolment", "no"):
-        report(turn, turn.request.cancel())
-    elif in_progress and (answers.yes_or_no(text) or cues.has(text, "resuming") or greets):
-        report(turn, turn.request.resume())
-    elif (
-        not in_progress and cancels and cues.has(text, "booking") and cues.is_only(text, "cancel", "booking")
-    ):
-        turn.say("cannot_cancel" if turn.office.requests(turn.user.id) else "no_bookings")
+def carry_on(turn: Turn, just_asked: bool = False) -> bool:
+    """Whether the message answers, cancels or comes back to a request. A yes counts only right after the question."""
+    text, request, agreed = turn.text, turn.request, answers.yes_or_no(turn.text)
+    insists = answers.yes_or_no(" ".join(cues.without(text, "enrolment")))  # `Yes, create the request`
+    cancels = has(text, "cancel") and not has(text, "asking", "wondering", "keep_going")
+    if "step" not in request.state:
+        if cancels and has(text, "booking") and is_only(text, "cancel", "booking"):
+            turn.say("cannot_cancel" if turn.office.requests(turn.user.id) else "no_bookings")
+    elif (cancels and is_only(text, "cancel", "enrolment", "no")) or (just_asked and agreed is False):
+        report(turn, request.cancel())
+    elif just_asked and (agreed or (insists and "?" not in text)):
+        report(turn, request.confirm())
+    elif agreed or has(text, "resuming") or (has(text, "greetings.hello") and is_only(text)):
+        report(turn, request.resume())
     return turn.has_spoken
 
 
 def asks_to_enrol(turn: Turn, clause: reading.Clause) -> bool:
     """A course and the words for signing up are enough, whatever the classifier says."""
     text = clause.text
-    if (
-        clause.hedged
-        or cues.is_negative(text)
-        or cues.has(text, "wondering", "imagined", "my_bookings", "cancel")
-    ):
+    if clause.hedged or cues.is_negative(text) or has(text, "wondering", "imagined", "my_bookings", "cancel"):
         return False
-    named = CODE.search(text) or turn.company.courses_named(text) or cues.is_only(text, "signing_up")
-    points = not cues.without(text, "choosing", "courtesy", "yes", "okay", "ordinal") and pointed_at(
-        turn, text
-    )
-    return bool(clause.intent == "enrol" or points or (named and cues.has(text, "signing_up")))
+    named = CODE.search(text) or turn.company.courses_named(text) or is_only(text, "signing_up")
+    only_points = not cues.without(text, "choosing", "courtesy", "yes", "okay", "ordinal")
+    chooses = (only_points and pointed_at(turn, text)) or (named and has(text, "signing_up"))
+    return clause.intent == "enrol" or bool(chooses)
 
 
 def enrol(turn: Turn, text: str) -> None:
@@ -64,13 +53,11 @@ def enrol(turn: Turn, text: str) -> None:
 
 def start(turn: Turn, text: str) -> bool:
     """Start the request, if the text points at one course: by code or title, by position, or by topic."""
-    found, on_topic = (
-        turn.company.courses_named(text)[:1],
-        turn.company.courses_on(turn.company.topics_in(text)),
-    )
+    company = turn.company
+    found, on_topic = company.courses_named(text)[:1], company.courses_on(company.topics_in(text))
     if not found and not CODE.search(text):
         pointed = [course for course in pointed_at(turn, text) if course in on_topic or not on_topic]
-        found = pointed or on_topic or (_offered(turn) if cues.is_only(text, "enrolment", "courses") else [])
+        found = pointed or on_topic or (_offered(turn) if is_only(text, "enrolment", "courses") else [])
     if len(found) == 1:
         report(turn, turn.request.start(found[0].id))
     return len(found) == 1
@@ -78,7 +65,7 @@ def start(turn: Turn, text: str) -> bool:
 
 def pointed_at(turn: Turn, text: str) -> list[Course]:
     """`the second one`, after a list of courses."""
-    offered = _offered(turn) if cues.has(text, "ordinal") else []
+    offered = _offered(turn) if has(text, "ordinal") else []
     return [offered[place] for place in answers.places(text, len(offered))]
 
 

@@ -1,41 +1,24 @@
 """Requests to forget. An erasure cannot be undone, so anything short of a plain request becomes a question."""
 
-from collections.abc import Sequence
-
 from memlab.adviser.turn import Turn
-from memlab.adviser.understanding import cues, forgetting
-from memlab.adviser.understanding.forgetting import Target, asks_to_forget, is_plain
-from memlab.adviser.understanding.reading import Clause, as_text
+from memlab.adviser.understanding import cues, forgetting, reading
 from memlab.schema import SUMMARY, Memory
 
 
-def meant_by(turn: Turn, requests: Sequence[Clause], known: Sequence[Memory]) -> Target:
-    """The memories that the requests of a message name, taken together."""
-    latest, embedder = turn.latest(known), turn.user.embedder
-    targets = [forgetting.target(each.text, turn.text, known, latest, embedder) for each in requests]
-    sure = [each for each in targets if each.sure]
-    return Target(list({m.id: m for each in sure or targets for m in each.memories}.values()), bool(sure))
-
-
-def forget(turn: Turn, clauses: Sequence[Clause], found: Target) -> None:
+def forget(turn: Turn, clauses: list[reading.Clause], found: forgetting.Target) -> None:
     """Erase what was `found`, or ask. Rules read a plain request, not a model, so it counts as the person's yes."""
-    requests = list(filter(asks_to_forget, clauses))
-    if any(forgetting.means_everything(each.text) for each in requests) and not cues.has(
-        turn.text, "sparing"
-    ):
-        return (
-            erase_everything(turn)
-            if is_plain(clauses, [])
-            else turn.ask("erase_all", turn.phrase("erase_all"))
-        )
-    words = cues.subject(text := as_text(requests), "erase", "filler")
+    requests = [clause.text for clause in clauses if forgetting.asks_to_forget(clause)]
+    if any(map(forgetting.means_everything, requests)) and not cues.has(turn.text, "sparing"):
+        plain = forgetting.is_plain(clauses, [])
+        return erase_everything(turn) if plain else turn.ask("erase_all", turn.phrase("erase_all"))
+    words = cues.subject(text := " ".join(requests), "erase", "filler")
     is_held = found.sure or any(words & cues.subject(memory.content) for memory in found.memories)
     if words and not is_held and not cues.has(turn.text, "once"):
         old = [memory for memory in _not_current(turn) if words <= cues.subject(memory.content)]
-        found = Target(old, sure=True) if old else found
+        found = forgetting.Target(old, sure=True) if old else found
     lists = [memory for memory in found.memories if found.sure and memory.type == "skill"]
     keep = [rest for memory in lists if (rest := forgetting.remainder(memory.content, text))]
-    if found.memories and found.sure and is_plain(clauses, found.memories):
+    if found.memories and found.sure and forgetting.is_plain(clauses, found.memories):
         erase(turn, found.memories, keep)
     elif not words and cues.has(text, "never_mind") and not cues.has(turn.text, "remembered", "stored"):
         turn.say("unchanged")  # `forget it` is an idiom
@@ -51,7 +34,7 @@ def _not_current(turn: Turn) -> list[Memory]:
     return [m for m in versions if m.status != "active" and m.type != SUMMARY] + turn.user.upcoming()
 
 
-def erase(turn: Turn, memories: Sequence[Memory], keep: Sequence[str] = ()) -> None:
+def erase(turn: Turn, memories: list[Memory], keep: list[str]) -> None:
     """`keep` is what remains of lists of skills. The reply never repeats what was erased: that would be a copy."""
     for memory in memories:
         if turn.fetch([memory.id]):

@@ -18,12 +18,9 @@ def settle(turn: Turn, question: Json) -> bool:
         case "topic" | "level" | "format" | "advice", _:
             return advising.narrow(turn, question)
         case "request", _:
-            return enrolling.settle(turn)
+            return enrolling.carry_on(turn, just_asked=True)
         case "course", _:
-            is_short = len(cues.tokens(turn.text)) <= 6 and not cues.has(
-                turn.text, "me", "negation", "erase", "asking"
-            )
-            return is_short and enrolling.start(turn, turn.text)
+            return answers.is_short(turn.text) and enrolling.start(turn, turn.text)
         case _, None:
             return False
         case "habit", True:
@@ -36,16 +33,13 @@ def settle(turn: Turn, question: Json) -> bool:
         case "erase_all", True:
             erasing.erase_everything(turn)
         case "update", True:
-            remembering.store(
-                turn, claims.Statement(question["content"], memories[0].type, replaces=memories), "agreed"
-            )
+            new = claims.Statement(question["content"], memories[0].type, replaces=memories)
+            remembering.store(turn, new, "agreed")
         case "consent", True:
             for category in question["categories"]:
                 turn.user.consent(category)
                 turn.trace("consent", {"category": category}, {})
-            screening.keep_private(turn, question["unsaved"]) if question["unsaved"] else turn.say(
-                "say_again"
-            )
+            screening.keep_private(turn, question["unsaved"])
         case _:
             turn.say("no_consent" if kind == "consent" else "unchanged")
     return True
@@ -61,7 +55,7 @@ def _choose(turn: Turn, question: Json, memories: list[Memory], agreed: bool | N
         memories = [memories[place] for place in answers.chosen(turn.text, [m.content for m in memories])]
     if memories and question["kind"] == "erase":
         turn.conversation.link(question["asked_in"], [memory.id for memory in memories], "asked")
-        erasing.erase(turn, memories, question.get("keep", ()))
+        erasing.erase(turn, memories, question.get("keep", []))
     else:
         remembering.end(turn, memories)
     return bool(memories)

@@ -5,8 +5,7 @@ each step first asks the office what has already happened. Prices and budgets ar
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from memlab.adviser.company.catalogue import Course
 from memlab.adviser.company.office import Booking, TrainingOffice
@@ -20,8 +19,7 @@ from memlab.store.user import UserMemory
 State = dict[str, Any]
 
 
-@dataclass(frozen=True)
-class Progress:
+class Progress(NamedTuple):
     """Where a request stands after a step."""
 
     status: str  # such as "confirmation" or "created"; each has a phrase in phrases/
@@ -64,9 +62,7 @@ class TrainingRequest:
     def confirm(self) -> Progress:
         """The person said yes to the pending question."""
         progress = self._step(self._advance)
-        if (
-            progress.status == "created"
-        ):  # only now is the booking committed. The next step finds it, and ends the task
+        if progress.status == "created":  # only now is it committed. One more step finds it and ends the task
             self._step(lambda course, state: progress)
         return progress
 
@@ -102,7 +98,7 @@ class TrainingRequest:
         """The checks, in order. They end the task, or leave it at a question."""
         if course.price > (budget := self.office.remaining(self.user.id)):
             return self._end("over_budget", course)
-        used, missing = self._prerequisites(course, state["vouched"])
+        used, missing = self._prerequisites(course, state)
         step = "prerequisites" if missing else "confirmation"
         shown = {"course": course.id, "price": course.price, "budget": budget, "missing": list(missing)}
         state = {"step": step, **shown, "vouched": state["vouched"]}
@@ -110,15 +106,14 @@ class TrainingRequest:
         return self._say(step, course, missing=missing, used=used)
 
     def _advance(self, course: Course, state: State) -> Progress:
-        used, missing = self._prerequisites(course, state["vouched"])
-        if (
-            state["missing"] or missing
-        ):  # a skill may have been disputed or withdrawn while the question waited
+        used, missing = self._prerequisites(course, state)
+        if state["missing"] or missing:  # a skill may have been disputed while the question waited
             return self._review(course, {"vouched": state["vouched"] + state["missing"]})
         # The figures that the person agreed to, each beside what its primary source says now.
-        price = self._fact(state, "price", "catalogue", course.price)
-        budget = self._fact(state, "budget", "training office", self.office.remaining(self.user.id))
-        if clearance := self.user.check_action("create training request", [price, budget], "high"):
+        price = Evidence("source", "catalogue", f"{course.price:.2f}", now := self.user.now())
+        budget = Evidence("source", "training office", f"{self.office.remaining(self.user.id):.2f}", now)
+        facts = [Fact(key, f"{state[key]:.2f}", seen) for key, seen in (("price", price), ("budget", budget))]
+        if clearance := self.user.check_action("create training request", facts, "high"):
             booking = self.office.submit(self.user.id, course)
             return self._say("created", course, booking=booking, used=used, clearance=clearance)
         if not any(check["outcome"] == "changed" for check in clearance.checks):
@@ -126,15 +121,10 @@ class TrainingRequest:
         status = "changed" if self._review(course, state).asks else "over_budget"
         return self._say(status, course, clearance=clearance)
 
-    def _fact(self, state: State, name: str, source: str, now: float) -> Fact:
-        return Fact(name, f"{state[name]:.2f}", Evidence("source", source, f"{now:.2f}", self.user.now()))
-
-    def _prerequisites(
-        self, course: Course, vouched: list[str]
-    ) -> tuple[tuple[Memory, ...], tuple[str, ...]]:
+    def _prerequisites(self, course: Course, state: State) -> tuple[tuple[Memory, ...], tuple[str, ...]]:
         """The settled skills that meet a prerequisite, and the prerequisites left. A person's word is enough."""
         known = Profile(self.office.company, at_hand(self.user, ["skill"], *course.prerequisites)).known
-        needed = [topic for topic in course.prerequisites if topic not in vouched]
+        needed = [topic for topic in course.prerequisites if topic not in state["vouched"]]
         met = {known[topic].id: known[topic] for topic in needed if topic in known}
         return tuple(met.values()), tuple(topic for topic in needed if topic not in known)
 

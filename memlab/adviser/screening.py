@@ -1,28 +1,19 @@
 """Sensitive parts of a message: secrets are dropped, and special categories wait for consent."""
 
 from memlab.adviser.turn import Turn
-from memlab.adviser.understanding import cues
-from memlab.adviser.understanding.forgetting import asks_to_forget
-from memlab.adviser.understanding.reading import (
-    CONJUNCTION,
-    PUNCTUATION,
-    SENTENCE_END,
-    Clause,
-    about_another,
-    read,
-    trim,
-)
+from memlab.adviser.understanding import cues, forgetting, reading
+from memlab.adviser.understanding.reading import CONJUNCTION, PUNCTUATION, SENTENCE_END, Clause, trim
 from memlab.llm.claims import Claim, decide
 
 
 def screen(turn: Turn) -> tuple[list[Clause], list[str]]:
     """The clauses that hold nothing sensitive, and the sentences about the person that need their consent."""
     policy, safe, private = turn.user.policy, list[Clause](), list[str]()
-    text = policy.without_secrets(turn.text)
-    if _has_a_secret(turn, text):
-        text = "\n\n".join(_without_secrets(turn, sentence) for sentence in SENTENCE_END.split(text))
+    text, marks = policy.without_secrets(turn.text), secrets_in(turn)
+    if marks:
+        text = "\n\n".join(_without(marks, sentence) for sentence in SENTENCE_END.split(text))
     for part in filter(cues.tokens, SENTENCE_END.split(text) if policy.findings(text) else [text]):
-        clauses = read(part, turn.user.embedder)
+        clauses = reading.read(part, turn.user.embedder)
         if not policy.findings(part):
             safe += clauses
         elif _is_disclosure(part, clauses):
@@ -32,31 +23,31 @@ def screen(turn: Turn) -> tuple[list[Clause], list[str]]:
     return safe, private
 
 
-def warn_of_secrets(turn: Turn) -> None:
-    if _has_a_secret(turn, turn.user.policy.without_secrets(turn.text)):
-        turn.say("secret")
+def secrets_in(turn: Turn) -> list[str]:
+    """The marks that stand for the secrets of the message, such as `[password]`."""
+    masked = turn.user.policy.without_secrets(turn.text)
+    return [mark for category in turn.user.policy.refuse if (mark := f"[{category}]") in masked]
 
 
-def _has_a_secret(turn: Turn, masked: str) -> bool:
-    return any(f"[{category}]" in masked for category in turn.user.policy.refuse)
-
-
-def _without_secrets(turn: Turn, sentence: str) -> str:
+def _without(marks: list[str], sentence: str) -> str:
     """`I like videos, my password is [password]` is still a preference."""
     pieces = [piece for part in PUNCTUATION.split(sentence) for piece in CONJUNCTION.split(part)]
-    kept = [piece for piece in pieces if not _has_a_secret(turn, piece)]
+    kept = [piece for piece in pieces if not any(mark in piece for mark in marks)]
     return sentence if kept == pieces else ", ".join(map(str.strip, kept))
 
 
 def _is_disclosure(sentence: str, clauses: list[Clause]) -> bool:
     """Nobody can consent for another person, and a question or a request to forget states nothing."""
     intents = {clause.intent for clause in clauses}
-    is_own = not about_another(sentence) and intents != {"others"} and not cues.has(sentence, "imagined")
-    return is_own and not any(map(asks_to_forget, clauses)) and ("?" not in sentence or "private" in intents)
+    is_own = not reading.about_another(sentence) and intents != {"others"}
+    states = ("?" not in sentence or "private" in intents) and not cues.has(sentence, "imagined")
+    return is_own and states and not any(map(forgetting.asks_to_forget, clauses))
 
 
 def keep_private(turn: Turn, sentences: list[str]) -> None:
     """Save them if consent is on record. If not, ask: until the answer, their words are stored nowhere."""
+    if not sentences:  # they waited in a process that has ended since
+        return turn.say("say_again")
     verdict = decide(turn.user, Claim("\n\n".join(sentences)), "stated")
     names = ", ".join(map(turn.phrase, verdict.consent))
     if verdict.action == "refuse":

@@ -6,15 +6,15 @@ from dataclasses import replace
 from typing import Any
 
 from memlab.adviser.company.profile import SURE, at_hand
+from memlab.adviser.company.retrieval import Excerpt
 from memlab.adviser.phrases import phrase
 from memlab.adviser.request import TrainingRequest
-from memlab.adviser.understanding import cues
-from memlab.context import Passage, screened
+from memlab.adviser.understanding import cues, matching
+from memlab.context import screened
 from memlab.errors import NotFound
 from memlab.llm.claims import Refusal
 from memlab.llm.loop import ToolUse
 from memlab.schema import SUMMARY, Memory
-from memlab.store.conversation import Conversation
 from memlab.store.screen import OFF_THE_RECORD
 from memlab.tools import Json, Tools
 
@@ -24,15 +24,13 @@ MOST_OFFERED = 8  # memories to choose from in one question
 class Turn:
     """It starts by storing the message. Unless memory is preloaded, it is fetched on demand."""
 
-    def __init__(
-        self, request: TrainingRequest, conversation: Conversation, text: str, preload: bool
-    ) -> None:
-        self.request, self.conversation, self.preload = request, conversation, preload
-        self.user, self.office, self.language = request.user, request.office, request.language
-        self.company = self.office.company
+    def __init__(self, request: TrainingRequest, text: str, preload: bool, teams: Sequence[str]) -> None:
+        self.request, self.preload, self.teams, self.language = request, preload, teams, request.language
+        self.user, self.office, self.company = request.user, request.office, request.office.company
+        self.conversation = self.user.conversation(request.id)
         self.types = [type for type in self.user.policy.all_types if type != SUMMARY]
-        self.message = conversation.add("user", text)  # masked, unlike `self.text`
-        self.text = screened(self.user, conversation, text)
+        self.message = self.conversation.add("user", text)  # masked, unlike `self.text`
+        self.text = screened(self.user, self.conversation, text)
         self.off_the_record = self.message.content == OFF_THE_RECORD  # the person asked not to have it kept
         self.lines: list[str] = []  # of the reply
         self.asking = ""  # the question that ends the reply
@@ -41,7 +39,7 @@ class Turn:
         self.calls: list[ToolUse] = []
         self.saved: list[Memory] = []
         self.refused: list[Refusal] = []
-        self.documents: list[Passage] = []
+        self.documents: list[Excerpt] = []
         self.results: list[Json] = []  # of tools, for the context
 
     # Speaking
@@ -62,9 +60,7 @@ class Turn:
         self.use(memories)
         self.asking, self.question = line, {"kind": kind, "memories": [m.id for m in memories], **details}
 
-    def ask_about(
-        self, kind: str, memories: Sequence[Memory], together: bool = False, **details: Any
-    ) -> None:
+    def ask_about(self, kind: str, memories: list[Memory], together: bool = False, **details: Any) -> None:
         """Ask whether to erase or replace these memories: all of them `together`, or those that the person picks."""
         if len(memories) == 1 or together:
             line = self.phrase(f"{kind}_one", memories="; ".join(map(self.quote, memories)))
@@ -77,6 +73,9 @@ class Turn:
         self.use([memory])
         marks = memory.marks or (("unsure",) if memory.confidence < SURE else ())
         return f"“{memory.content}”" + (f" ({', '.join(map(self.phrase, marks))})" if marks else "")
+
+    def topics(self, names: Sequence[str]) -> str:
+        return self.company.listed(names, self.language)
 
     def listed(self, memories: Sequence[Memory]) -> str:
         return "\n".join(f"{number}. {self.quote(each)}" for number, each in enumerate(memories, start=1))
@@ -91,10 +90,9 @@ class Turn:
         result = Tools(self.user, self.conversation, self.message.id).call(name, arguments)
         if not result["ok"]:
             self.refuse(arguments.get("content", ""), result["error"])
-        elif outcome := result.get("outcome"):
-            self.saved += [
-                replace(memory, outcome=outcome) for memory in self.fetch([result["memory"]["id"]])
-            ]
+        elif "outcome" in result:
+            written = self.fetch([result["memory"]["id"]])
+            self.saved += [replace(memory, outcome=result["outcome"]) for memory in written]
         return self.trace(name, {key: value for key, value in arguments.items() if value is not None}, result)
 
     def refuse(self, content: str, reason: str) -> None:
@@ -114,11 +112,20 @@ class Turn:
 
     # Reading
 
-    def known(self) -> list[Memory]:
-        """The memories that this message could repeat, change or ask to forget."""
+    def known(self) -> matching.Known:
         found = at_hand(self.user, self.types, self.text)
         keys = ["current_project", *cues.slots(self.text)]  # however old, these may be the ones that change
-        return [m for key in keys for m in self.user.list(self.types, key=key) if m not in found] + found
+        found = [m for key in keys for m in self.user.list(self.types, key=key) if m not in found] + found
+        said = [m.id for m in self.conversation.recent(3) if m.role == "user" and m.id != self.message.id]
+        return matching.Known(found, [m for m in found if m.message_id in said], self.user.embedder)
+
+    def money_left(self) -> float:
+        return self.office.remaining(self.user.id)
+
+    def sections(self) -> Json:
+        """What the turn adds to a context."""
+        found = {"documents": self.documents, "tool_results": self.results, "task": self.request.state}
+        return found | {"teams": self.teams, "include": [m.id for m in self.fetch(self.used) if self.preload]}
 
     def fetch(self, ids: Iterable[str]) -> list[Memory]:
         """Those of these memories that can still be recalled."""
@@ -127,8 +134,3 @@ class Turn:
             with suppress(NotFound):
                 found.append(self.user.get(id))
         return found
-
-    def latest(self, known: Sequence[Memory]) -> list[Memory]:
-        """What the person's previous message stated: the meaning of `forget that`."""
-        said = [m.id for m in self.conversation.recent(3) if m.role == "user" and m.id != self.message.id]
-        return [memory for memory in known if memory.message_id in said]

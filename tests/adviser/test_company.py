@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from memlab import Memory
+from memlab import Assistant, Memory
 from memlab.adviser.company import TrainingOffice, load_company, search_documents
 from memlab.adviser.company.profile import formats_in
 from memlab.adviser.company.recommending import recommend
@@ -32,8 +32,10 @@ def test_a_remembered_format_and_skill_choose_the_courses_and_are_named():
     )
     assert ids(advice) == ["K8S-101", "K8S-103", "K8S-201"]
     assert advice.used == [ONLINE, DOCKER]
-    assert "Knows Docker" in advice.text("en")
-    assert "Fundamentos de Kubernetes (K8S-101): online, inicial, 14 h, 420 €" in advice.text("es")
+    assert (
+        advice.courses[0].describe("es")
+        == "Fundamentos de Kubernetes (K8S-101): online, inicial, 14 h, 420 €"
+    )
 
 
 def test_another_memory_or_another_catalogue_changes_the_answer():
@@ -67,8 +69,8 @@ def test_a_preference_keeps_its_polarity(text, stances):
 
 def test_a_disliked_format_is_left_out_or_admitted_to_be_the_only_one():
     hates = said("preference", "Odio los vídeos")
-    assert ids(recommend(COMPANY, "Python", [hates], k=9)) == ["PY-101", "PY-201", "PY-301"]
-    assert "closest" in recommend(COMPANY, "Excel", [hates]).text()
+    assert ids(recommend(COMPANY, "Python", [hates])) == ["PY-101", "PY-201", "PY-301"]
+    assert recommend(COMPANY, "Excel", [hates]).compromise
 
 
 def test_a_preference_about_something_else_is_not_used():
@@ -101,7 +103,7 @@ def test_each_skill_has_its_own_level():
     ],
 )
 def test_a_denied_or_doubtful_skill_meets_no_prerequisite(skill):
-    assert recommend(COMPANY, "Kubernetes", [skill], k=9).missing["K8S-101"] == ["Docker"]
+    assert recommend(COMPANY, "Kubernetes", [skill]).missing["K8S-101"] == ["Docker"]
 
 
 @pytest.mark.parametrize(
@@ -127,21 +129,35 @@ def test_a_course_that_needs_its_own_subject_does_not_come_first_for_a_beginner(
 def test_a_subject_that_is_not_taught_is_not_swapped_for_another():
     advice = recommend(COMPANY, "un curso de cerámica", [said("project", "Works on Beta")])
     assert (advice.courses, advice.question) == ([], "topic")
-    assert "ningún curso" in advice.text("es")
+    assert advice.not_taught
 
 
 def test_courses_over_the_budget_are_left_out_and_named():
     advice = recommend(COMPANY, "Kubernetes", [ONLINE], budget=300)
     assert ids(advice) == ["K8S-103"]
-    assert "€300: K8S-101, K8S-201, K8S-301" in advice.text()
+    assert advice.too_dear == ["K8S-101", "K8S-201", "K8S-301"]
 
 
 def test_a_disputed_or_overdue_memory_is_not_presented_as_settled(ana, clock):
     ana.dispute(ana.save("Knows Docker", type="skill").id)
     ana.save("Works on Beta", type="project")
     clock.advance(days=91)
-    text = recommend(COMPANY, "what should I prioritise?", ana.list()).text()
-    assert "“Works on Beta” (not confirmed); “Knows Docker” (not confirmed)" in text
+    text = Assistant(ana).say("What should I prioritise?").text
+    assert "“Works on Beta” (due for review); “Knows Docker” (disputed" in text
+
+
+@pytest.mark.parametrize(
+    ("message", "told"),
+    [
+        ("Recommend me a Kubernetes course", "€300: K8S-101"),
+        ("Recommend me an Excel course", "these are the closest"),
+        ("Recomiéndame un curso de cerámica", "ningún curso"),
+    ],
+)
+def test_the_reply_says_what_it_could_not_offer(store, message, told):
+    tomas = store.user("tomas")
+    tomas.save("I hate videos", "preference")
+    assert told in Assistant(tomas).say(message).text
 
 
 def test_advice_as_data_holds_no_text_of_a_memory():

@@ -1,13 +1,12 @@
 """A course, and how to read a catalogue of them from a CSV file."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memlab._support.text import fold
 from memlab.adviser.company.table import Row, read_table
-from memlab.adviser.company.words import FORMATS, LEVELS, is_generic, named, stances
 from memlab.adviser.phrases import money, translate
 from memlab.adviser.understanding import cues
 from memlab.errors import InvalidInput
@@ -15,6 +14,7 @@ from memlab.errors import InvalidInput
 SIGNS = {"eur": "€", "euro": "€", "usd": "$", "gbp": "£"}
 CURRENCY = re.compile(r"[€$£]|(?<![a-z])(?:euro|eur|usd|gbp|mxn|cop|ars|clp|pen|chf)(?=s?(?![a-z]))")
 SEPARATOR = re.compile(r" ?[;,|] ?")
+LEVELS, FORMATS = cues.table("levels"), cues.table("formats")
 OPPOSITE = {"online": "classroom", "classroom": "online"}
 
 
@@ -53,10 +53,8 @@ def read_catalogue(path: Path) -> list[Course]:
     if len({course.currency for course in courses if course.price}) > 1:
         raise InvalidInput(f"{path} mixes currencies. Give every price the same sign; no sign means euros.")
     currency, topics = max(courses, key=lambda course: course.price).currency, topics_by_name(courses)
-    return [
-        replace(c, topic=topics[_key(c.topic)], prerequisites=_required(c, topics), currency=currency)
-        for c in courses
-    ]
+    courses = [replace(course, topic=topics[_key(course.topic)], currency=currency) for course in courses]
+    return [replace(course, prerequisites=_required(course, topics)) for course in courses]
 
 
 def topics_by_name(courses: list[Course]) -> dict[str, str]:
@@ -66,7 +64,7 @@ def topics_by_name(courses: list[Course]) -> dict[str, str]:
     return {_key(name): spellings[_key(topic)] for name, topic in names if name} | spellings
 
 
-def items(cell: str, topics: Mapping[str, str]) -> Iterator[str]:
+def items(cell: str, topics: dict[str, str]) -> Iterator[str]:
     """The entries of a list in one cell. A name of a topic stays whole, even if it holds a comma."""
     parts, longest = list(filter(None, SEPARATOR.split(cell))), max(name.count(",") for name in topics) + 1
     while parts:
@@ -79,7 +77,7 @@ def _key(name: str) -> str:
     return SEPARATOR.sub(",", fold(name)).rstrip(".")
 
 
-def _required(course: Course, topics: Mapping[str, str]) -> tuple[str, ...]:
+def _required(course: Course, topics: dict[str, str]) -> tuple[str, ...]:
     """A cell such as `Sin requisitos` or `None required` names no topic."""
     names = dict.fromkeys(items(course.prerequisites[0], topics))
     return tuple(name for name in names if _key(name) in topics or not cues.has(name, "negation"))
@@ -87,17 +85,17 @@ def _required(course: Course, topics: Mapping[str, str]) -> tuple[str, ...]:
 
 def _course(row: Row) -> tuple[str, Course]:
     id, title, format, level = map(row.required, ("id", "title", "format", "level"))
-    if len(levels := named(f"nivel {level}", LEVELS)) != 1:
+    if len(levels := cues.named(f"nivel {level}", LEVELS)) != 1:
         raise InvalidInput(f"the level {level!r} is not one of {', '.join(LEVELS)}.")
     topic, *topic_names = (row.text("topic") or _subject(title)).split(" / ")
-    said = stances(format, lambda clause: named(clause, FORMATS))
-    formats = filter(None, (name if wanted else OPPOSITE.get(name) for name, wanted in said.items()))
+    wanted = cues.before(format, "negation")
+    formats = [*cues.named(wanted, FORMATS), *map(OPPOSITE.get, cues.named(format[len(wanted) :], FORMATS))]
     return fold(id), Course(
         id=id,
         title=title,
         topic=topic,
         format=format.casefold(),
-        formats=tuple(dict.fromkeys(formats)) or (format.casefold(),),
+        formats=tuple(filter(None, dict.fromkeys(formats))) or (format.casefold(),),
         level=levels[0],
         price=row.amount("price"),
         prerequisites=(row.text("prerequisites"),),  # it is split once all the titles are known
@@ -119,5 +117,5 @@ def _currency(row: Row) -> str:
 def _subject(title: str) -> str:
     """For a catalogue without topics: `Introduction to Rust` is about Rust."""
     parts = title.split()
-    telling = [place for place, part in enumerate(parts) if not is_generic(part)]
+    telling = [place for place, part in enumerate(parts) if cues.without(part, "generic")]
     return " ".join(parts[telling[0] : telling[-1] + 1]).strip(":,") if telling else title

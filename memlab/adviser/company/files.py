@@ -1,8 +1,8 @@
 """A folder of Markdown or text documents. A file's name gives its version, language and standing: `policy.v2.es.md`."""
 
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from memlab._support.spreadsheet import read_text
 from memlab.errors import InvalidInput
@@ -11,13 +11,12 @@ TEXT = (".md", ".markdown", ".txt")
 OTHER_DOCUMENTS = re.compile(r"\.(?:pdf|docx?|odt|rtf|html?|pages|pptx?|rst)", re.IGNORECASE)
 VERSION = r"v(?:ersi[oó]n)?[ ._-]?(?P<version>\d+(?:\.\d+)*)"
 COPY = r"cop(?:y|ia)|(?<=\()\d+|md"  # what browsers, file managers and Notepad add to a name
-TAG = re.compile(
-    rf"[ ._(-]+(?:{VERSION}|(?P<language>en|es)|(?P<withdrawn>withdrawn|retirad[oa])|{COPY})\)?$"
-)
+WITHDRAWN = "(?P<withdrawn>withdrawn|retirad[oa])"
+TAG = re.compile(rf"[ ._(-]+(?:{VERSION}|(?P<language>en|es)|{WITHDRAWN}|{COPY})\)?$")
+HIDDEN = re.compile(r"(?:^|/)(?:\.|~\$)")  # editors and Jupyter leave old copies in such files and folders
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(NamedTuple):
     """One version of a document, in one language."""
 
     id: str
@@ -32,10 +31,7 @@ def read_documents(folder: Path) -> list[Document]:
     if not folder.is_dir():
         raise InvalidInput(f"{folder} is not a folder. Give the folder that holds the documents.")
     names = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
-    # Editors and Jupyter leave old copies in hidden files and folders.
-    files = {
-        folder / name: _tags(name) for name in names if not re.search(r"/(\.|~\$)", f"/{name.as_posix()}")
-    }
+    files = {folder / name: _tags(name) for name in names if not HIDDEN.search(name.as_posix())}
     ids = {tags["id"] for path, tags in files.items() if path.suffix.lower() in TEXT}
     documents: dict[tuple[str, str, str | None], Document] = {}
     for path, tags in files.items():

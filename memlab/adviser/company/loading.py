@@ -9,9 +9,11 @@ from memlab._support.text import fold
 from memlab.adviser.company.catalogue import Course, items, read_catalogue, topics_by_name
 from memlab.adviser.company.files import Document, read_documents
 from memlab.adviser.company.table import Row, read_table
-from memlab.adviser.company.words import is_generic, mentions, words
 from memlab.adviser.phrases import money, phrase
+from memlab.adviser.understanding import cues
 from memlab.errors import NotFound
+
+Given = str | Path | None  # a file or a folder of your own
 
 
 @dataclass(repr=False)
@@ -20,9 +22,6 @@ class Company:
     budgets: dict[str, float]  # by user id; "default" is for everyone else
     projects: dict[str, tuple[str, ...]]  # the topics that each project needs
     documents: list[Document]
-
-    def __repr__(self) -> str:
-        return f"<Company: {len(self.courses)} courses, {len(self.documents)} document files>"
 
     def course(self, id: str) -> Course:
         for course in self.courses:
@@ -35,23 +34,23 @@ class Company:
 
     def courses_named(self, text: str) -> list[Course]:
         """The courses whose id or title the text holds, longest title first."""
-        found = [c for c in self.courses if mentions(text, [c.id, "".join(words(c.id)), c.title, c.title_es])]
-        return sorted(found, key=lambda course: -len(course.title))
+        names = {c: [c.id, c.id.replace("-", ""), c.title, c.title_es] for c in self.courses}
+        return sorted(cues.named(text, names), key=lambda course: -len(course.title))
 
     def topics_named(self, text: str) -> list[str]:
         """The topics and prerequisites that the text names outright."""
         names = {name: {name} for course in self.courses for name in (course.topic, *course.prerequisites)}
         for course in self.courses:
             names[course.topic].update(course.topic_names)
-        return [topic for topic in names if mentions(text, names[topic])]
+        return cues.named(text, names)
 
     def topics_in(self, text: str) -> list[str]:
         """What the text is about: a course or topic by name, else by keyword, else by a part or a near spelling."""
-        said = [word for word in words(text) if not is_generic(word)]
+        said = cues.singular(" ".join(cues.without(text, "generic"))).split()
         topics = (
             [course.topic for course in self.courses_named(text)]
             or self.topics_named(text)
-            or [course.topic for course in self.courses if mentions(text, course.keywords)]
+            or [course.topic for course in cues.named(text, {c: c.keywords for c in self.courses})]
             or [course.topic for course in self.courses if _resembles(said, course)]
         )
         return list(dict.fromkeys(topics))
@@ -68,33 +67,23 @@ class Company:
 
 def _resembles(said: list[str], course: Course) -> bool:
     """Whether the words misspell the topic, or name a part of it: `cooking` for `Italian cooking`."""
-    topic, long = words(course.topic), [word for word in said if len(word) > 5]
+    topic, long = cues.singular(course.topic).split(), [word for word in said if len(word) > 5]
     in_part = not course.keywords and set(said) & set(topic)
     return bool(in_part or get_close_matches(" ".join(topic), long, cutoff=0.85))
 
 
 def load_company(
-    catalogue: str | Path | None = None,
-    documents: str | Path | None = None,
-    budgets: str | Path | None = None,
-    projects: str | Path | None = None,
+    catalogue: Given = None, documents: Given = None, budgets: Given = None, projects: Given = None
 ) -> Company:
     """The invented company, with any of its parts replaced by your own files."""
     courses = read_catalogue(_path(catalogue, "courses.csv"))
-    topics = topics_by_name(courses)
-
-    def project(row: Row) -> tuple[str, tuple[str, ...]]:
-        return row.required("project"), tuple(items(row.text("needs"), topics))
-
-    return Company(
-        courses,
-        read_table(_path(budgets, "budgets.csv"), "budget", _budget),
-        read_table(_path(projects, "projects.csv"), "project", project),
-        read_documents(_path(documents, "documents")),
-    )
+    rows = read_table(_path(projects, "projects.csv"), "project", lambda row: (row.required("project"), row))
+    needs = {name: tuple(items(row.text("needs"), topics_by_name(courses))) for name, row in rows.items()}
+    amounts = read_table(_path(budgets, "budgets.csv"), "budget", _budget)
+    return Company(courses, amounts, needs, read_documents(_path(documents, "documents")))
 
 
-def _path(given: str | Path | None, sample: str) -> Path:
+def _path(given: Given, sample: str) -> Path:
     return Path(given).expanduser() if given else Path(__file__).with_name(sample)
 
 

@@ -34,8 +34,7 @@ class Booking:
 
 class TrainingOffice:
     def __init__(self, company: Company, path: str | Path = ":memory:") -> None:
-        self.company, self.path = company, path
-        self._lock = threading.RLock()
+        self.company, self.path, self._lock = company, path, threading.RLock()
         if str(path) != ":memory:":
             with suppress(OSError):  # it exists, or SQLite is about to say what is wrong
                 Path(path).touch(0o600, exist_ok=False)  # personal data: for its owner only

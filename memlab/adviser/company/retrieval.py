@@ -20,7 +20,7 @@ NEAR_BEST = 0.75  # a further passage must score at least this share of the best
 class Excerpt(NamedTuple):
     text: str
     citation: str
-    document: Document
+    withdrawn: bool
     score: float = 0.0
 
 
@@ -31,12 +31,8 @@ def search_documents(company: Company, question: str, language: str = "en", k: i
     scores = (1 - HEADING_WEIGHT) * whole.shares(asked) + HEADING_WEIGHT * headings.shares(asked)
     # Withdrawn documents compete too, so that a question about one gets nothing, not a look-alike.
     bar = max(MIN_SCORE, NEAR_BEST * scores.max(initial=0))
-    found = [
-        each._replace(score=float(score))
-        for each, score in zip(passages, scores, strict=True)
-        if score >= bar
-    ]
-    return sorted((each for each in found if not each.document.withdrawn), key=lambda each: -each.score)[:k]
+    close = [each._replace(score=float(scores[n])) for n, each in enumerate(passages) if scores[n] >= bar]
+    return sorted((each for each in close if not each.withdrawn), key=lambda each: -each.score)[:k]
 
 
 @lru_cache(maxsize=4)
@@ -59,4 +55,4 @@ def _passages(document: Document) -> Iterator[Excerpt]:
         citation = f"{title} v{document.version}" + ("" if heading in ("", title) else f", {heading}")
         for paragraph in re.split(r"\n\s*\n", body):
             for piece in textwrap.wrap(" ".join(paragraph.split()), PASSAGE_CHARACTERS):
-                yield Excerpt(piece, citation, document)
+                yield Excerpt(piece, citation, document.withdrawn)

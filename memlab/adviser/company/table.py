@@ -3,23 +3,21 @@
 import re
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from memlab._support.spreadsheet import CURRENCY, decimal_mark, parse_number, read_sheet
-from memlab.adviser.company.words import words
+from memlab.adviser.understanding.cues import singular
 from memlab.errors import InvalidInput
 
 T = TypeVar("T")
 BLANKS = {"", "-", "–", "—", "n/a", "na", "none", "null", "ninguno", "ninguna"}
 HOURS = re.compile(r"(?<=[\d ])(?:h|hrs?|hours?|horas?)\.?$", re.IGNORECASE)
 AMOUNTS = ("price", "hours", "budget")  # only these columns tell which mark is the decimal one
-TOTALS = (["total"], ["subtotal"], ["grand", "total"], ["total", "general"])
+TOTALS = ("total", "subtotal", "grandtotal", "totalgeneral")
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     cells: dict[str, str]
     titles: dict[str, str]  # of the columns, as the file has them
     decimal: str | None
@@ -51,11 +49,12 @@ def read_table(path: Path, kind: str, read: Callable[[Row], tuple[str, T]]) -> d
     """`kind` is a table of columns.toml. `read` turns a row into its key and its value."""
     columns = tomllib.loads(Path(__file__).with_name("columns.toml").read_text(encoding="utf-8-sig"))[kind]
     required, titles = columns["required"], columns["required"] | columns.get("optional", {})
-    known = {"".join(words(title)): name for name in titles for title in [name, *titles[name]]}
+    known = {_key(title): name for name in titles for title in [name, *titles[name]]}
     sheet, table = read_sheet(path), dict[str, T]()
     rows = [[" ".join(re.sub("[\u200b\ufeff]", "", cell).split()) for cell in row] for row in sheet.rows]
-    header = max(rows[:30], key=lambda row: sum(bool(_column(cell, known)) for cell in row))
-    names, start = [_column(cell, known) for cell in header], rows.index(header)
+    headers = [[known.get(_key(c)) or known.get(_key(c.split("(")[0]), "") for c in row] for row in rows[:30]]
+    names = max(headers, key=lambda names: sum(map(bool, names)))  # `Price (€)` counts as `Price`
+    header = rows[start := headers.index(names)]
     if missing := [name for name in required if name not in names]:
         raise InvalidInput(f"{path} lacks the column {', '.join(missing)}. It needs {', '.join(required)}.")
     if twice := [name for name in titles if names.count(name) > 1]:
@@ -76,12 +75,11 @@ def read_table(path: Path, kind: str, read: Callable[[Row], tuple[str, T]]) -> d
     return table
 
 
-def _column(title: str, known: dict[str, str]) -> str:
-    """The column that a title names, if any. `Price (€)` counts as `Price`."""
-    return known.get("".join(words(title))) or known.get("".join(words(title.split("(")[0])), "")
+def _key(title: str) -> str:
+    return singular(title).replace(" ", "")
 
 
 def _is_note(row: list[str]) -> bool:
     """A blank row, a total, or a sentence on a row of its own."""
     filled = [cell for cell in row if cell]
-    return not filled or words(filled[0]) in TOTALS or (len(filled) == 1 and len(filled[0].split()) > 2)
+    return not filled or _key(filled[0]) in TOTALS or (len(filled) == 1 and len(filled[0].split()) > 2)

@@ -1,7 +1,5 @@
 """Short answers: yes, no, or a choice from a list. Anything longer is a new message."""
 
-from collections.abc import Sequence
-
 from memlab.adviser.understanding import cues
 
 
@@ -13,13 +11,18 @@ def yes_or_no(text: str) -> bool | None:
     return False if cues.has(text, "no") else agrees or None
 
 
+def is_short(text: str) -> bool:
+    """Whether the text could be just the name of a course or a topic."""
+    return len(cues.tokens(text)) <= 6 and not cues.has(text, "me", "negation", "erase", "asking")
+
+
 def places(text: str, count: int) -> list[int]:
     """The positions in a list that the text points at, from 0: `the second one`, `1 and 3`, `el último`."""
     found = map(int, cues.which(text, "places"))
     return sorted({place - 1 if place else count - 1 for place in found if count and place <= count})
 
 
-def chosen(text: str, options: Sequence[str]) -> list[int]:
+def chosen(text: str, options: list[str]) -> list[int]:
     """The options that the answer picks: by position, all of them, or by a word that only one of them has."""
     left = " ".join(cues.without(text, "choosing", "courtesy", "yes"))
     if "?" in text or len(cues.tokens(text)) > 6 or cues.has(text, "negation", "doubt", "keep", "except"):

@@ -5,7 +5,6 @@ for the embedder that they were trained with, so any other embedder gets weights
 """
 
 import re
-from collections.abc import Sequence
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -33,9 +32,8 @@ def features(text: str) -> set[str]:
 
 def _around_names(text: str, words: list[str]) -> set[str]:
     """`on Name`: a capital letter marks a name that no example had."""
-    names = [
-        n for n, w in enumerate(cues.WORD.findall(text)) if n and len(w) > 1 and w.istitle() and "'" not in w
-    ]
+    capitals = [word.istitle() and len(word) > 1 and "'" not in word for word in cues.WORD.findall(text)]
+    names = [n for n in range(1, len(words)) if capitals[n]]
     shapes = ["^", "^", *("Name" if n in names else word for n, word in enumerate(words)), "$"]
     return {" ".join(shapes[n + start : n + end]) for n in names for start, end in ((1, 3), (0, 3), (2, 4))}
 
@@ -52,14 +50,12 @@ def trained_with(embedder: Embedder) -> str | None:
     return next((name for name in WEIGHTS if embedder.name.rstrip("/\\").endswith(name.split("/")[1])), None)
 
 
-def classify(texts: Sequence[str], embedder: Embedder) -> list[dict[str, float]]:
-    """For each text, the probability of each label."""
-    known = trained_with(embedder)
-    saved = weights(known or DEFAULT_MODEL)
-    by_feature = saved["with_vectors" if known else "words_only"]
-    rows = [sorted(saved["rows"][name] for name in features(text) & saved["rows"].keys()) for text in texts]
-    scores = np.array([by_feature[row].sum(axis=0, dtype=np.float64) + by_feature[-1] for row in rows])
+def classify(text: str, embedder: Embedder) -> dict[str, float]:
+    """The probability of each label."""
+    saved = weights((known := trained_with(embedder)) or DEFAULT_MODEL)
+    rows = sorted(saved["rows"][name] for name in features(text) & saved["rows"].keys())
+    scores = saved["with_vectors" if known else "words_only"][[*rows, -1]].sum(axis=0, dtype=np.float64)
     if known:
-        scores += embed(embedder, list(texts)) @ saved["by_dimension"].astype(np.float32)
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return [dict(zip(saved["labels"].tolist(), (row / row.sum()).tolist(), strict=True)) for row in odds]
+        scores += embed(embedder, [text])[0] @ saved["by_dimension"].astype(np.float32)
+    odds = np.exp(scores - scores.max())
+    return dict(zip(saved["labels"].tolist(), (odds / odds.sum()).tolist(), strict=True))

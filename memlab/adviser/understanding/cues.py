@@ -6,14 +6,16 @@ A list of [cues] or [words] goes by its name, and any other by its path, such as
 import re
 import tomllib
 from bisect import bisect_left
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import snowballstemmer
 
 from memlab._support.text import fold
 
+T = TypeVar("T")
 DATA = Path(__file__).parent / "data"
 WORD = re.compile(r"[^\W_](?:[^\W_]|[\u0300-\u036f]|['’´](?=\w))*[+#]*")
 MARKS = {"^": "^", "$": "$", "_": r"(?: \S+){0,3}?"}
@@ -26,10 +28,10 @@ def tokens(text: str) -> list[str]:
 
 @cache
 def table(path: str = "") -> Any:
+    if not path:
+        return tomllib.loads((DATA / "cues.toml").read_text(encoding="utf-8-sig"))
     parent, _, name = path.rpartition(".")
-    return (
-        table(parent)[name] if path else tomllib.loads((DATA / "cues.toml").read_text(encoding="utf-8-sig"))
-    )
+    return table(parent)[name]
 
 
 @cache
@@ -57,6 +59,19 @@ def which(text: str, path: str) -> set[str]:
     return {name for name in table(path) if _pattern(f"{path}.{name}").search(spaced)}
 
 
+def singular(text: str) -> str:
+    """The words of a text, each between spaces, with singular and plural cut to one form."""
+    return re.sub(r"(?<=\w{3})[es]+ ", " ", _spaced(text) + " ")
+
+
+def named(text: str, entries: Mapping[T, Iterable[str]]) -> list[T]:
+    """The entries that have a term in the text. These are plain terms, such as a catalogue's, and not phrases."""
+    said = singular(text)
+    return [
+        key for key, terms in entries.items() if any(t != " " and t in said for t in map(singular, terms))
+    ]
+
+
 def spans(text: str, *names: str) -> list[tuple[int, int]]:
     """Where in the text the phrases of these lists start and end."""
     words, spaced = list(WORD.finditer(text)), _spaced(text)
@@ -76,10 +91,6 @@ def written(text: str, *names: str) -> list[str]:
 def before(text: str, *names: str) -> str:
     """The text up to the first phrase of these lists."""
     return text[: min((start for start, _ in spans(text, *names)), default=len(text))]
-
-
-def opens_with(text: str, name: str) -> bool:
-    return any(start == 0 for start, _ in spans(text, name))
 
 
 def without(text: str, *names: str) -> list[str]:
@@ -130,7 +141,6 @@ def language_of(text: str) -> str | None:
 
 def language_asked(text: str) -> str | None:
     """`es` for `answer me in Spanish`, and none for `I want to learn Spanish` or `courses in Spanish`."""
+    english, spanish = len(before(text, "in_english")), len(before(text, "in_spanish"))
     asks = has(text, "speak_to_me") and not is_negative(text) and not has(text, "other_person", "erase")
-    if not asks or not has(text, "in_english", "in_spanish"):
-        return None
-    return "es" if len(before(text, "in_spanish")) < len(before(text, "in_english")) else "en"
+    return None if not asks or english == spanish else "es" if spanish < english else "en"

@@ -1,9 +1,8 @@
 """Which memory a text is about. Sharing words or a subject is evidence; being close in meaning is only a hint."""
 
-from collections.abc import Collection, Sequence
+from typing import NamedTuple
 
-from memlab.adviser.understanding import cues
-from memlab.adviser.understanding.classifier import trained_with
+from memlab.adviser.understanding import classifier, cues
 from memlab.embedding import Embedder, embed
 from memlab.schema import Memory
 
@@ -13,18 +12,53 @@ RELATED = 0.35  # the least that a memory needs, to be worth a question
 MARGIN = 0.1  # a memory that comes this close to the best one is offered too
 
 
+class Known(NamedTuple):
+    """The memories that a message could repeat, change or ask to forget."""
+
+    memories: list[Memory]
+    latest: list[Memory]  # those that the previous message stated: the meaning of `forget that`
+    embedder: Embedder
+
+    def closest(self, text: str, among: list[Memory], floor: float, *types: str) -> list[Memory]:
+        """The likeliest memory and its close rivals, best first. `types` are those that the text seems to state."""
+        points = [
+            cosine
+            + SHARED_WORDS * about(text, memory)
+            + SAME_SUBJECT * bool(subjects(text) & subjects(memory.content) or is_called(text, memory))
+            + SAME_TYPE * (memory.type in types)
+            + JUST_SAID * (memory in self.latest)
+            for memory, cosine in zip(among, self._cosines(text, among), strict=True)
+        ]
+        ranked = sorted(zip(points, among, strict=True), key=lambda pair: -pair[0])
+        return [memory for each, memory in ranked if each >= max(floor, ranked[0][0] - MARGIN)]
+
+    def _cosines(self, text: str, among: list[Memory]) -> list[float]:
+        if not among or not classifier.trained_with(self.embedder):  # other cosines were never measured
+            return [0.0] * len(among)
+        gist = " ".join(cues.without(text, "erase", "stored", "frame"))
+        vectors = embed(self.embedder, [gist or text, *(memory.content for memory in among)])
+        return [max(0.0, float(cosine)) for cosine in vectors[1:] @ vectors[0]]
+
+
 def about(text: str, memory: Memory) -> bool:
     """Whether the text names what the memory says."""
     if agreeing := agreement(text, memory.content):
-        return any(agreeing.values())
+        return any(agreeing)
     words, held = particular(text), particular(memory.content)
     return bool(words & cues.names(memory.content)) or 2 * len(words & held) > min(len(words), len(held)) > 0
 
 
-def agreement(one: str, other: str) -> dict[str, bool]:
+def is_called(text: str, memory: Memory) -> bool:
+    """Whether the text gives the kind of thing that the memory holds: `my city`, `the cloud one`."""
+    old, agreeing = memory.content, agreement(text, memory.content)
+    called = cues.which(text, "called") & {*cues.slots(old), *cues.which(old, "kinds")}
+    return any(agreeing or [called, memory.type == "fact" and subjects(text) & subjects(old)])
+
+
+def agreement(one: str, other: str) -> list[bool]:
     """For each slot to which both texts give a value, whether they share one."""
     theirs = cues.values(other)
-    return {slot: bool(mine & theirs[slot]) for slot, mine in cues.values(one).items() if slot in theirs}
+    return [bool(mine & theirs[slot]) for slot, mine in cues.values(one).items() if slot in theirs]
 
 
 def particular(text: str) -> set[str]:
@@ -33,47 +67,6 @@ def particular(text: str) -> set[str]:
 
 
 def subjects(text: str) -> set[str]:
-    """What a text speaks of, such as a home, an employer, a format or a level."""
-    found = {
-        *cues.slots(text),
-        *cues.which(text, "subjects"),
-        *(["level"] if cues.has(text, "level") else []),
-    }
+    """What a text speaks of, such as a home, an employer or a format."""
+    found = {*cues.slots(text), *cues.which(text, "subjects"), *["level"] * cues.has(text, "level")}
     return found - {"employer"} if "project" in found else found  # `trabajo en el proyecto Alfa`
-
-
-def is_called(text: str, memory: Memory) -> bool:
-    """Whether the text gives the kind of thing that the memory holds: `my city`, `the cloud one`."""
-    if agreeing := agreement(text, memory.content):
-        return any(agreeing.values())
-    called = cues.which(text, "called") & {*cues.slots(memory.content), *cues.which(memory.content, "kinds")}
-    return bool(called or (memory.type == "fact" and subjects(text) & subjects(memory.content)))
-
-
-def best_matches(
-    text: str,
-    known: Sequence[Memory],
-    embedder: Embedder,
-    latest: Sequence[Memory] = (),
-    types: Collection[str] = (),
-    floor: float = RELATED,
-) -> list[Memory]:
-    """The likeliest memory and its close rivals, best first. `types` are those that the text seems to state."""
-    points = [
-        cosine
-        + SHARED_WORDS * about(text, memory)
-        + SAME_SUBJECT * bool(subjects(text) & subjects(memory.content) or is_called(text, memory))
-        + SAME_TYPE * (memory.type in types)
-        + JUST_SAID * (memory in latest)
-        for memory, cosine in zip(known, _cosines(text, known, embedder), strict=True)
-    ]
-    ranked = sorted(zip(points, known, strict=True), key=lambda pair: -pair[0])
-    return [memory for each, memory in ranked if each >= max(floor, ranked[0][0] - MARGIN)]
-
-
-def _cosines(text: str, known: Sequence[Memory], embedder: Embedder) -> list[float]:
-    if not known or not trained_with(embedder):  # nobody has measured what another model's cosines mean
-        return [0.0] * len(known)
-    gist = " ".join(cues.without(text, "erase", "stored", "frame"))
-    vectors = embed(embedder, [gist or text, *(memory.content for memory in known)])
-    return [max(0.0, float(cosine)) for cosine in vectors[1:] @ vectors[0]]

@@ -1,21 +1,14 @@
 """From a message to its clauses, each with what it is doing. Subtle irony is missed."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from memlab.adviser.understanding import cues
-from memlab.adviser.understanding.classifier import classify
+from memlab.adviser.understanding import classifier, cues
+from memlab.adviser.understanding.cues import has, subject
 from memlab.embedding import Embedder
 
-STATEMENTS = {  # the types of memory, and the cues that usually come with each
-    "preference": ("liking", "dislike", "lasting", "replacing"),
-    "goal": ("aspiration",),
-    "skill": ("ability", "level"),
-    "project": ("project", "joining", "moving"),
-    "fact": ("home", "name", "job"),
-}
+STATEMENTS: dict[str, list[str]] = cues.table("typical")  # the types of memory, and the cues of each
 ASKING = {"question", "recall", "recommend", "prioritise", "summarise", "enrol", "request"}
 CHATTER = ("chat", "others", "question")
 QUALIFIERS = ("doubt", "once", "imagined")
@@ -25,7 +18,7 @@ PUNCTUATION = re.compile(r"[,;:]\s+|\s[-–]\s|\s?—\s?|\.\.\.\s*")
 CONJUNCTION = re.compile(r"(?<=\s)(?:and|n|but|so|y|pero|as[ií] que)\s+", re.I)
 STARRED = re.compile(r"\*\w[^*]*$|[^*]*\w\*[^*]*$")  # in chat, `*Newquay` corrects a typing mistake
 IRONY = re.compile(r"(?<!\S)/s\b|[🙄🙃🤡😒]")
-INTERROGATIVE = re.compile(r"(?:\w+ )?(?:qué|cuál|cómo|quién|dónde|cuándo|cuánt)", re.I)
+QUESTION = re.compile(r"[?¿]|^(?:\w+ )?(?:qué|cuál|cómo|quién|dónde|cuándo|cuánt)", re.I)
 QUOTED = re.compile(r"```.*?```|^>.*?$|[\"“«](?:[^\s\"”»]+ ){2,}[^\"”»]*[\"”»]", re.S | re.M)
 
 
@@ -52,18 +45,18 @@ def read(message: str, embedder: Embedder) -> list[Clause]:
     sentences = [_pieces(part.strip()) for part in SENTENCE_END.split(own) if cues.tokens(part)]
     if not sentences or sum(map(len, sentences)) > MAX_PIECES:
         return [Clause(message, "chat", 1.0)]
-    clauses: list[Clause] = []
+    clauses, ironic = list[Clause](), bool(IRONY.search(own)) or has(own, "irony")
     for pieces in sentences:
-        unreal = bool(IRONY.search(own)) or cues.has(own, "irony") or cues.has("".join(pieces), "imagined")
-        for group in _groups(_label(pieces, embedder)):
+        for group in _groups([_label(piece, embedder) for piece in pieces]):
             clause = _joined(group, embedder)
-            if clauses and clauses[-1].is_statement and _qualifies(clause):
-                clause = replace(clauses[-1], text=f"{clauses.pop().text} {clause.text}")
-            clauses.append(_limited(clause, unreal))
+            bare = len(subject(clause.text, *QUALIFIERS)) <= (0 if clause.is_statement else 1)
+            if clauses and clauses[-1].is_statement and bare and has(clause.text, *QUALIFIERS):
+                clause = replace(clauses[-1], text=as_text([clauses.pop(), clause]))  # `Not sure, though.`
+            clauses.append(_limited(clause, ironic or has("".join(pieces), "imagined")))
     return clauses
 
 
-def as_text(clauses: Iterable[Clause]) -> str:
+def as_text(clauses: list[Clause]) -> str:
     return " ".join(clause.text for clause in clauses)
 
 
@@ -73,9 +66,7 @@ def trim(text: str) -> str:
     for left, right in fillers:
         start = start if cues.WORD.search(text, start, left) else right
     for left, right in reversed(fillers):
-        if not cues.WORD.search(text, right, end) and text[max(0, left - 2) : left].rstrip().endswith(
-            (",", ".")
-        ):
+        if not cues.WORD.search(text, right, end) and re.search(r"[,.]\s?$", text[max(0, left - 2) : left]):
             end = left
     return text[start:end].lstrip(" ,;:.!¡-–—").rstrip(" ,;:.!-–—")
 
@@ -83,34 +74,27 @@ def trim(text: str) -> str:
 def about_another(text: str) -> bool:
     """`My sister knows Go`, or `Tomás se pasó a Beta`."""
     first, _, rest = (text := re.sub("^[aA] ", "", trim(text))).partition(" ")
-    is_name = (
-        first.istitle() and not cues.has(text, "me") and bool(cues.subject(first, "change", "now", "also"))
-    )
-    return cues.opens_with(text, "other_person") or (is_name and cues.opens_with(rest, "someone_does"))
-
-
-# A sentence is cut into pieces, and a piece that does not stand alone joins its neighbour
+    is_name = rest and first.istitle() and not has(text, "me") and subject(first, "change", "now", "also")
+    by_name = is_name and not cues.before(rest, "someone_does")
+    return bool(by_name or (text and not cues.before(text, "other_person")))
 
 
 def _pieces(sentence: str) -> list[str]:
     """Cut at punctuation, and wherever the words show that a new clause starts. `Python and Go` stays whole."""
-    if sentence.startswith("¿"):
-        return [sentence]
-    starts = ["turning"] if "?" in sentence or cues.has(sentence, "erase") else ["turning", "starter"]
-    bound = {end + 1 for _, end in cues.spans(sentence, "binding")}
+    starts = ["turning"] if "?" in sentence or has(sentence, "erase") else ["turning", "starter"]
+    starters = {start for start, _ in cues.spans(sentence, *starts)}
     openers = {start for start, _ in cues.spans(sentence, "opener", "starter", "turning")}
-    cuts = {start for start, _ in cues.spans(sentence, *starts)} - bound
-    cuts |= {gap.end() for gap in re.finditer(r"\n\s*", sentence)} & openers - bound
-    cuts |= {
-        w.start() for w in CONJUNCTION.finditer(sentence) if w.end() in openers or w[0] in ("but ", "pero ")
-    }
-    cuts |= {0, len(sentence), *(mark.end() for mark in PUNCTUATION.finditer(sentence))}
-    return [sentence[start:end] for start, end in pairwise(sorted(cuts))]
+    bound = {end for _, end in cues.spans(sentence, "binding")}
+    gaps = [gap for gap in re.finditer(r"\s+", sentence) if gap.start() not in bound]
+    cuts = {gap.end() for gap in gaps if gap.end() in (openers if "\n" in gap[0] else starters)}
+    cuts |= {word.start() for word in CONJUNCTION.finditer(sentence) if word.end() in openers}
+    cuts |= {mark.end() for mark in PUNCTUATION.finditer(sentence)}
+    return [sentence[start:end] for start, end in pairwise(sorted({0, len(sentence), *cuts}))]
 
 
 def _groups(pieces: list[Clause]) -> list[list[Clause]]:
-    groups: list[list[Clause]] = [[]]
-    head: Clause | None = None  # the last piece that stands alone
+    """A piece that does not stand alone joins its neighbour."""
+    groups, head = [list[Clause]()], None  # the head is the last piece that stands alone
     for piece in pieces:
         if _stands_alone(piece):
             groups += [[]] if head and not _continues(head, piece) else []
@@ -120,82 +104,61 @@ def _groups(pieces: list[Clause]) -> list[list[Clause]]:
 
 
 def _stands_alone(piece: Clause) -> bool:
+    """A question does, or the statement before it would be taken for one. `That's my main project` does not."""
     text = piece.text
-    if "?" in text and not (piece.is_statement or piece.hedged) and cues.subject(text):
-        return True  # or the statement before it would be taken for a question
-    if cues.opens_with(text, "turning") or (piece.intent == "others" and cues.has(text, "other_person")):
+    asks = ("?" in text and not piece.is_statement and not piece.hedged) or not cues.before(text, "turning")
+    if (asks and subject(text, "turning")) or (piece.intent == "others" and has(text, "other_person")):
         return True
-    if piece.intent in (*CHATTER, "request") or (piece.is_statement and _is_empty(text)):
-        return False
-    return piece.certainty > 0.5 and len(cues.without(text, "filler")) > 1
-
-
-def _is_empty(text: str) -> bool:
-    """`I'm not sure`, `that's my main project`."""
-    return not cues.subject(text, "doubt", "change", "afterthought")
+    empty = piece.is_statement and not subject(text, "doubt", "change", "afterthought")
+    clear = piece.certainty > 0.5 and piece.intent not in (*CHATTER, "request")
+    return clear and not empty and len(cues.without(text, "filler")) > 1
 
 
 def _continues(head: Clause, piece: Clause) -> bool:
     """Whether a piece goes on with the same thought, as a reason for a preference does."""
-    if head.intent == piece.intent == "forget":
-        return not cues.subject(piece.text)
     held, slots = cues.slots(head.text).keys(), cues.slots(piece.text).keys()
-    separate = cues.has(piece.text, "also", "change", "now") or (held and slots - held)
-    return head.intent == piece.intent == "preference" and not separate
+    if head.intent == piece.intent == "preference":
+        return not has(piece.text, "also", "change", "now") and not (held and slots - held)
+    points_back = has(piece.text, "referring") if piece.is_statement else not subject(piece.text)
+    return head.intent == piece.intent and points_back
 
 
 def _joined(group: list[Clause], embedder: Embedder) -> Clause:
     """The pieces are read again as one. Chatter must not drown a clear statement or a request to forget."""
-    text = " ".join("".join(piece.text for piece in group).split())
-    [whole] = _label([text], embedder) if group[1:] else group
+    text = " ".join(as_text(group).split())
+    whole = _label(text, embedder) if group[1:] else group[0]
     clear = [piece for piece in group if piece.certainty > 0.7 and _stands_alone(piece)]
     if clear and clear[0].intent in (*STATEMENTS, "forget") and whole.intent in CHATTER:
         whole = replace(clear[0], hedged=whole.hedged)
     return replace(whole, text=text, revises=max(each.revises for each in [*group, whole]))
 
 
-def _qualifies(clause: Clause) -> bool:
-    """`Not sure, though.` and `Just this once.` belong to the statement before them."""
-    most = 0 if clause.is_statement else 1
-    return cues.has(clause.text, *QUALIFIERS) and len(cues.subject(clause.text, *QUALIFIERS)) <= most
-
-
 def _limited(clause: Clause, unreal: bool) -> Clause:
     """A statement is none if it is ironic, imagined or only points back. A wish for this once is a request."""
-    if not clause.is_statement and clause.intent != "ended":
+    text, intent = clause.text, clause.intent
+    if not clause.is_statement and intent != "ended":
         return clause
-    if unreal or (cues.has(clause.text, "referring", "keep") and not cues.subject(clause.text, "keep")):
+    wonders = clause.hedged and intent == "fact" and not has(text, "home", "moving", "joining", "job")
+    if unreal or wonders or (has(text, "referring", "keep") and not subject(text, "keep")):
         return replace(clause, intent="chat")
-    if (
-        clause.hedged
-        and clause.intent == "fact"
-        and not cues.has(clause.text, "home", "moving", "joining", "job")
-    ):
-        return replace(clause, intent="chat")  # `I'm not sure what to ask`
-    if cues.has(clause.text, "once") and (clause.intent in ("preference", "goal") or clause.certainty < 0.9):
+    if has(text, "once") and (intent in ("preference", "goal") or clause.certainty < 0.9):
         return replace(clause, intent="request")
-    return replace(clause, hedged=clause.hedged or cues.has(clause.text, "doubt"))
+    return replace(clause, hedged=clause.hedged or has(text, "doubt"))
 
 
-# What a piece is doing, by the classifier and the cues together
-
-
-def _label(texts: list[str], embedder: Embedder) -> list[Clause]:
-    return list(map(_decide, texts, classify([trim(text) or text for text in texts], embedder)))
-
-
-def _decide(text: str, odds: dict[str, float]) -> Clause:
-    """First whether the clause says something of the person at all, and then what."""
+def _label(text: str, embedder: Embedder) -> Clause:
+    """First whether the text says something of the person at all, and then what."""
+    odds = classifier.classify(trim(text) or text, embedder)
     odds["preference"] += odds.pop("instruction")
-    doubt, typical = odds.pop("doubt"), [type for type in STATEMENTS if cues.has(text, *STATEMENTS[type])]
+    doubt, typical = odds.pop("doubt"), [type for type in STATEMENTS if has(text, *STATEMENTS[type])]
     kind = max(STATEMENTS, key=lambda type: odds[type] * (2 if type in typical else 1))
     personal = doubt + sum(odds[label] for label in STATEMENTS)
     personal += odds["correction"] * (kind in typical)  # a correction may be a whole statement too
     other = max((label for label in odds if label not in STATEMENTS), key=odds.__getitem__)
-    hedged = doubt > 0.55 or cues.has(text, "doubt")
-    revises = 1.0 if cues.has(text, "correcting") or STARRED.match(text) else odds["correction"]
+    hedged = doubt > 0.55 or has(text, "doubt")
+    revises = 1.0 if has(text, "correcting") or STARRED.match(text) else odds["correction"]
     if _orders_forgetting(text, odds["forget"]):
-        return Clause(text, "forget", max(odds["forget"], 0.75), cues.has(text, "doubt"), revises)
+        return Clause(text, "forget", max(odds["forget"], 0.75), has(text, "doubt"), revises)
     if certain := _certain(text):
         return Clause(text, certain, max(personal, 0.75), hedged, revises)
     if _cannot_state(text, kind, hedged) or personal < _bar(text, kind, kind in typical):
@@ -205,48 +168,35 @@ def _decide(text: str, odds: dict[str, float]) -> Clause:
 
 def _orders_forgetting(text: str, odds: float) -> bool:
     """A request to forget often quotes a statement, which misleads the classifier."""
-    if cues.has(trim(text), "order"):
-        return cues.has(text, "my_words", "memory", "liking")
-    return cues.has(text, "erase") and odds > (
-        0.03 if cues.has(text, "remembered", "stored", "polite") else 0.2
-    )
+    if has(trim(text), "order"):
+        return has(text, "my_words", "memory", "liking")
+    return has(text, "erase") and odds > (0.03 if has(text, "remembered", "stored", "polite") else 0.2)
 
 
 def _certain(text: str) -> str | None:
     """The type, if the way of speaking settles it. A taste may be about anything, even alarms and songs."""
-    if (
-        "?" in text
-        or not cues.subject(text)
-        or cues.has(text, "pointing", "erase", "ending", "other_person", "referring")
-    ):
-        return None
-    if not cues.has(text, "device") and (types := cues.which(trim(text), "certain")):
-        return min(types, key=list(cues.table("certain")).index)
-    return (
-        "preference"
-        if cues.has(trim(text), "taste") and not cues.has(text, "reaction", "container")
-        else None
-    )
+    types = [] if has(text, "device") else sorted(cues.which(trim(text), "certain"))
+    types += ["preference"] if has(trim(text), "taste") and not has(text, "reaction", "container") else []
+    in_doubt = "?" in text or has(text, "pointing", "erase", "ending", "other_person", "referring")
+    return types[0] if types and subject(text) and not in_doubt else None
 
 
 def _cannot_state(text: str, kind: str, hedged: bool) -> bool:
     """Whether the clause asks, gives an order or speaks of someone else. `I might learn Go?` only wonders."""
-    mine, asks = cues.has(text, "me"), cues.has(text, "asking")
-    if len(cues.tokens(text)) < 2 or INTERROGATIVE.match(text) or cues.has(text, "errand", "amending"):
+    mine, asks = has(text, "me"), has(text, "asking")
+    if len(cues.tokens(text)) < 2 or has(text, "errand", "amending"):
         return True
-    if re.search("[?¿]", text) or (asks and not mine):
-        return not (hedged and mine and not asks) and not (
-            cues.has(text, "lasting") and cues.has(text, "polite")
-        )
-    if cues.has(text, "third_person") and (not mine or about_another(text)):
+    if QUESTION.search(text) or (asks and not mine):
+        return not (hedged and mine and not asks) and not (has(text, "lasting") and has(text, "polite"))
+    if has(text, "third_person") and (not mine or about_another(text)):
         return True
-    return kind != "preference" and not mine and (cues.has(trim(text), "command") or about_another(text))
+    return kind != "preference" and not mine and (has(trim(text), "command") or about_another(text))
 
 
 def _bar(text: str, kind: str, typical: bool) -> float:
     """How sure the classifier must be that this is a statement. The less it sounds like one, the surer."""
-    if cues.has(text, "device") and not cues.has(text, "project"):
+    if has(text, "device") and not has(text, "project"):
         return 0.75 if typical else 0.9
-    if cues.names(text) and (typical or cues.has(text, "me")) and not cues.has(text, "promise"):
+    if cues.names(text) and (typical or has(text, "me")) and not has(text, "promise"):
         return 0.35  # small talk seldom gives a name beside `I` or `my`
     return 0.5 if typical else 0.8 if kind in ("fact", "project") and not cues.names(text) else 0.65

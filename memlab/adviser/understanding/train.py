@@ -44,12 +44,7 @@ def _clipped(line: str) -> str:
 
 def _fill(line: str, fillers: dict[str, str], seed: int) -> str:
     dice = random.Random(f"{seed} {line}")
-
-    def filler(match: re.Match[str]) -> str:
-        choices = fillers[match[1]].split(",")
-        return choices[int(dice.random() * len(choices))].strip()
-
-    return re.sub(r"\{(\w+)\}", filler, line.strip())
+    return re.sub(r"\{(\w+)\}", lambda m: dice.choices(fillers[m[1]].split(","))[0].strip(), line.strip())
 
 
 def fingerprint() -> str:
