@@ -18,6 +18,7 @@ def carry_on(turn: Turn, just_asked: bool = False) -> bool:
     text, request, agreed = turn.text, turn.request, answers.yes_or_no(turn.text)
     insists = answers.yes_or_no(" ".join(cues.without(text, "enrolment")))  # `Yes, create the request`
     cancels = has(text, "cancel") and not has(text, "asking", "wondering", "keep_going")
+    greets = has(text, "greetings.hello") and is_only(text)
     if "step" not in request.state:
         if cancels and has(text, "booking") and is_only(text, "cancel", "booking"):
             turn.say("cannot_cancel" if turn.office.requests(turn.user.id) else "no_bookings")
@@ -25,7 +26,7 @@ def carry_on(turn: Turn, just_asked: bool = False) -> bool:
         report(turn, request.cancel())
     elif just_asked and (agreed or (insists and "?" not in text)):
         report(turn, request.confirm())
-    elif agreed or has(text, "resuming") or (has(text, "greetings.hello") and is_only(text)):
+    elif not just_asked and (agreed or has(text, "resuming") or greets):
         report(turn, request.resume())
     return turn.has_spoken
 

@@ -46,7 +46,7 @@ def test_a_model_updates_what_the_person_corrects(ana):
 
 
 def test_the_offline_reader_is_never_consulted(ana, monkeypatch):
-    monkeypatch.delattr("memlab.adviser.understanding.reading.classify")
+    monkeypatch.delattr("memlab.adviser.understanding.classifier.classify")
     assistant = Assistant(ana, Scripted(read={"I know Fortran": "skill: I know Fortran"}, revise="erase 1"))
     assert contents(assistant.say("I know Fortran").saved) == ["I know Fortran"]
     assert assistant.say("Forget that I know Fortran").text == "Shall I erase “I know Fortran” for good?"

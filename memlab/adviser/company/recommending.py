@@ -75,8 +75,8 @@ def _choose_topics(company: Company, profile: Profile, message: str, memories: l
     asked = company.topics_in(request) if cues.has(message, "ignorance") else wanted_in(company, request)
     if topics := asked or project_needs(company, message):
         return Advice(topics, "request", [])
-    subjects = cues.without(" ".join(cues.written(request, "on_a_subject")), "generic", "frame")
-    if not all(cues.named(word, FORMATS) for word in subjects):
+    subjects = " ".join(word for each in cues.written(request, "on_a_subject") for word in each.split()[-2:])
+    if not all(cues.named(word, FORMATS) for word in cues.without(subjects, "generic", "frame")):
         return Advice([], "request", [], "topic", not_taught=True)
     skills = {t: m for t, (_, m) in profile.skills.items() if _level(company, profile, t) != "advanced"}
     sources, unwanted = profile.topics | {"skill": skills}, {*company.topics_in(request), *profile.unwanted}

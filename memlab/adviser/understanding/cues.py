@@ -67,9 +67,7 @@ def singular(text: str) -> str:
 def named(text: str, entries: Mapping[T, Iterable[str]]) -> list[T]:
     """The entries that have a term in the text. These are plain terms, such as a catalogue's, and not phrases."""
     said = singular(text)
-    return [
-        key for key, terms in entries.items() if any(t != " " and t in said for t in map(singular, terms))
-    ]
+    return [key for key in entries if any(t != " " and t in said for t in map(singular, entries[key]))]
 
 
 def spans(text: str, *names: str) -> list[tuple[int, int]]:
