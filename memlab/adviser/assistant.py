@@ -164,5 +164,5 @@ class Assistant:
             self.user.tasks.save(self._question_id, turn.question, uses=uses)
         erased = [*reply.erased, *(id for call in turn.calls for id in call.result.get("erased", ()))]
         memories = Table(memory for memory in turn.used.values() if memory.id not in erased)
-        added = {"text": text, "tool_calls": turn.calls, "memories": memories, "erased": erased}
+        added: Json = {"text": text, "tool_calls": turn.calls, "memories": memories, "erased": erased}
         return Reply(**vars(reply) | added)
