@@ -12,8 +12,6 @@ from memlab.adviser.understanding.reading import ASKING, Clause, as_text
 from memlab.llm.claims import Claim, Evidence, decide, key_for, provenance
 from memlab.schema import Memory
 
-ENDED = "The person said that it no longer holds."
-
 
 def remember(turn: Turn, clauses: list[Clause]) -> None:
     if turn.off_the_record:  # `Don't keep that, my city is private` may also mean a memory that is held
@@ -92,6 +90,6 @@ def end(turn: Turn, memories: list[Memory]) -> None:
     """These stopped being true. Unlike an erasure, this keeps the history."""
     turn.mention(memories)
     for memory in memories:
-        changed = [each.id for each in turn.user.invalidate(memory.id, reason=ENDED)]
-        turn.trace("invalidate", {"memory_id": memory.id}, {"invalidated": changed})
+        changed = turn.user.invalidate(memory.id, reason="The person said that it no longer holds.")
+        turn.trace("invalidate", {"memory_id": memory.id}, {"invalidated": [each.id for each in changed]})
         turn.say("ended", memory=turn.quote(memory))

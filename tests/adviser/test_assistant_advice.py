@@ -184,6 +184,11 @@ def test_a_course_can_be_named_by_its_place_in_the_list(assistant):
     assert second in assistant.say("Sign me up for the second one").text
 
 
+def test_a_place_in_a_list_that_was_never_shown_starts_nothing(assistant, ana):
+    assert "Which course?" in assistant.say("Sign me up for the last one").text
+    assert ana.tasks.get(assistant.session) is None
+
+
 def test_an_unknown_course_starts_nothing(assistant, ana):
     assert "no course XYZ-999" in assistant.say("Sign me up for XYZ-999").text
     assert ana.tasks.get(assistant.session) is None

@@ -67,6 +67,11 @@ def test_everything_leaves_out_what_is_spared(assistant, ana):
     assert contents(ana.list()) == ["I know Git"]
 
 
+def test_everything_on_one_subject_is_not_everything(assistant, ana):
+    talk(assistant, "I live in Zaragoza", "I know Go", "Forget everything you know about Go", "yes")
+    assert contents(ana.list()) == ["I live in Zaragoza"]
+
+
 def test_a_move_replaces_the_home_and_leaves_the_project(assistant, ana):
     talk(assistant, "Estoy en el proyecto Alpha", "Vivo en Madrid", "me he mudado a Valencia")
     assert contents(ana.list()) == ["Estoy en el proyecto Alpha", "Me he mudado a Valencia"]

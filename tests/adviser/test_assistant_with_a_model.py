@@ -121,6 +121,15 @@ def test_only_the_persons_own_yes_creates_a_request(ana):
     assert len(assistant.office.requests("ana")) == 1 and model.inputs == []
 
 
+@pytest.mark.parametrize("answer", ["no", "cancel", "ok thanks"])
+def test_anything_but_a_yes_creates_no_request(ana, answer):
+    assistant = Assistant(ana, Scripted(("sign_up", {"course_id": "GIT-101"})))
+    assistant.say("Sign me up for GIT-101")
+    assistant.model = Scripted()
+    assistant.say(answer)
+    assert not assistant.office.requests("ana")
+
+
 def test_a_model_cannot_announce_a_booking_that_still_waits_for_a_yes(ana):
     model, streamed = Scripted(("sign_up", {"course_id": "GIT-101"}), text="You are booked!"), []
     reply = Assistant(ana, model).say("Sign me up for GIT-101", streamed.append)

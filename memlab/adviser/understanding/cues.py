@@ -7,7 +7,7 @@ import re
 import tomllib
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -64,10 +64,13 @@ def singular(text: str) -> str:
     return re.sub(r"(?<=\w{3})[es]+ ", " ", _spaced(text) + " ")
 
 
+_term = lru_cache(maxsize=20_000)(singular)  # for terms only: what people say is not kept in a cache
+
+
 def named(text: str, entries: Mapping[T, Iterable[str]]) -> list[T]:
     """The entries that have a term in the text. These are plain terms, such as a catalogue's, and not phrases."""
     said = singular(text)
-    return [key for key in entries if any(t != " " and t in said for t in map(singular, entries[key]))]
+    return [key for key in entries if any(t != " " and t in said for t in map(_term, entries[key]))]
 
 
 def spans(text: str, *names: str) -> list[tuple[int, int]]:

@@ -29,7 +29,7 @@ def asks_to_forget(clause: Clause) -> bool:
 def means_everything(request: str) -> bool:
     """`Forget everything about me, including Vigo` does. `Forget everything about Vigo` does not."""
     head = PUNCTUATION.split(cues.before(trim(request), "including", "sparing"))[0]
-    unlimited = cues.is_only(head, "everything", "erase", "once") or has(head, "all_of_me")
+    unlimited = not subject(head, "everything", "erase", "filler", "once") or has(head, "all_of_me")
     return has(head, "everything") and unlimited and not cues.which(head, "types")
 
 

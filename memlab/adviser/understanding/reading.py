@@ -157,7 +157,7 @@ def _label(text: str, embedder: Embedder) -> Clause:
     other = max((label for label in odds if label not in STATEMENTS), key=odds.__getitem__)
     hedged = doubt > 0.55 or has(text, "doubt")
     revises = 1.0 if has(text, "correcting") or STARRED.match(text) else odds["correction"]
-    if _orders_forgetting(text, odds["forget"]):
+    if _orders_forgetting(text, odds["forget"], other):
         return Clause(text, "forget", max(odds["forget"], 0.75), has(text, "doubt"), revises)
     if certain := _certain(text):
         return Clause(text, certain, max(personal, 0.75), hedged, revises)
@@ -166,10 +166,10 @@ def _label(text: str, embedder: Embedder) -> Clause:
     return Clause(text, kind, personal, hedged, revises)
 
 
-def _orders_forgetting(text: str, odds: float) -> bool:
+def _orders_forgetting(text: str, odds: float, likeliest: str) -> bool:
     """A request to forget often quotes a statement, which misleads the classifier."""
     if has(trim(text), "order"):
-        return has(text, "my_words", "memory", "liking")
+        return has(text, "my_words") or (likeliest != "request" and has(text, "memory", "liking"))
     return has(text, "erase") and odds > (0.03 if has(text, "remembered", "stored", "polite") else 0.2)
 
 
