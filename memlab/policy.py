@@ -98,7 +98,7 @@ DEFAULTS: dict[str, dict[str, Any]] = {
 
 @dataclass(frozen=True, kw_only=True)
 class Policy:
-    """Pass only what is to change: `Policy(retention={"goal": Period(days=90), "episode": None})`."""
+    """Pass only what is to change: `Policy(retention={"goal": timedelta(days=90), "episode": None})`."""
 
     types: Sequence[str] = ()  # types of memory to allow besides the usual eight, such as "allergy"
     refuse: Sequence[Category] = sensitive.SECRETS

@@ -123,7 +123,10 @@ def checked(function: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(function)
     def call(*args: P.args, **kwargs: P.kwargs) -> T:
-        given = signature.bind(*args, **kwargs)
+        try:
+            given = signature.bind(*args, **kwargs)
+        except TypeError as error:
+            raise TypeError(f"{call.__qualname__}(): {error}") from None
         for name, value in given.arguments.items():
             given.arguments[name] = check(kinds[name], name, value) if name in kinds else value
         return function(*given.args, **given.kwargs)

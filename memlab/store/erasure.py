@@ -13,9 +13,10 @@ from typing import Any
 
 from memlab._support import display
 from memlab._support.inputs import Label
+from memlab.errors import Locked
 from memlab.events import Event
 from memlab.policy import Agent
-from memlab.schema import SUMMARY, Labels
+from memlab.schema import SUMMARY, Labels, Memory
 from memlab.store import facts, history
 from memlab.store.access import Access
 from memlab.store.arguments import Category
@@ -163,10 +164,19 @@ def erase(access: Access, journal: Journal, start: Ids, kind: str = "erased") ->
 
 
 def _holdings(access: Access, tx: Tx) -> Holdings:
-    found = [access.vault.opened(memory) for memory in memories.find(tx)]
+    access.vault.check(tx)  # a wrong key must not pass for damaged rows
+    found = [_opened(access, memory) for memory in memories.find(tx)]
     summaries = access.reached(memory for memory in found if memory.type == SUMMARY)
     said = [access.vault.opened_message(message) for message in access.reached(messages.find(tx))]
     return Holdings(access.user_id, found, links.find(tx), summaries, said, access.reached(tasks.find(tx)))
+
+
+def _opened(access: Access, memory: Memory) -> Memory:
+    """A damaged row must not stop an erasure, so it counts as locked."""
+    try:
+        return access.vault.opened(memory)
+    except (Locked, ValueError):
+        return replace(memory, locked=True)
 
 
 def under_hold(tx: Tx, message_ids: Iterable[str]) -> list[Link]:
@@ -178,6 +188,7 @@ def under_hold(tx: Tx, message_ids: Iterable[str]) -> list[Link]:
 
 def _finish(access: Access, receipt: Receipt) -> Receipt:
     """Say in the receipt whether any deleted bytes remain."""
-    if not access.parts.database.clears_bytes:
+    parts = access.parts
+    if not parts.database.clears_bytes:
         return replace(receipt, logical_only=True)
-    return replace(receipt, pending=access.parts.defer_scrub or not access.parts.scrub())
+    return replace(receipt, pending=parts.defer_scrub or parts.uncleared or not parts.scrub())

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import date, datetime, tzinfo
 from functools import wraps
+from inspect import isfunction, signature
 from typing import Concatenate, ParamSpec, TypeVar
 
 from memlab._support import inputs
@@ -34,13 +35,14 @@ P = ParamSpec("P")
 
 def public(job: Callable[Concatenate[Access, P], T]) -> Callable[Concatenate["UserMemory", P], T]:
     """A method that checks its arguments, and does the job with the view's own `Access`."""
-    checked = inputs.checked(job)
 
-    @wraps(checked)
+    @wraps(job)
     def method(self: "UserMemory", /, *args: P.args, **kwargs: P.kwargs) -> T:
-        return checked(self._access, *args, **kwargs)
+        return job(self._access, *args, **kwargs)
 
-    return method
+    access, *others = signature(job).parameters.values()
+    vars(method)["__signature__"] = signature(job).replace(parameters=[access.replace(name="self"), *others])
+    return inputs.checked(method)
 
 
 class UserMemory:
@@ -151,3 +153,8 @@ class UserMemory:
 
     def __repr__(self) -> str:
         return f"<UserMemory of {self.id!r}, as {self._access.signature!r}>"
+
+
+for _name, _member in vars(UserMemory).items():  # so that `help` and errors say "list", and not "listing"
+    if isfunction(_member):
+        _member.__name__, _member.__qualname__ = _name, f"UserMemory.{_name}"

@@ -266,3 +266,10 @@ def test_a_model_that_cannot_be_downloaded_says_how_to_use_a_local_copy(monkeypa
     monkeypatch.setenv("MEMLAB_MODEL_DIR", str(Path(tmp_path, "missing")))
     with Store() as store, pytest.raises(ModelError, match="not a folder"):
         store.user("ana").save("Knows Go")
+
+
+def test_help_and_a_wrong_call_name_the_method_as_the_caller_does(ana):
+    assert (ana.list.__name__, ana.import_.__name__) == ("list", "import_")
+    assert list(inspect.signature(type(ana).forget).parameters) == ["self", "id", "asked_in"]
+    with pytest.raises(TypeError, match=r"UserMemory\.list.*colour"):
+        ana.list(colour="red")

@@ -65,11 +65,21 @@ def test_a_store_that_was_open_with_another_key_cannot_mix_keys(open_store, ana)
     ana.save("I have diabetes")
     with pytest.raises(Locked, match="Wrong key"):
         other.save("I have asthma")
+    with pytest.raises(Locked, match="Wrong key"):
+        other.forget(ana.list()[0].id)
 
 
 def test_erasure_needs_no_key(open_store, ana, illness):
     assert open_store().user("ana").withdraw_consent("health").erased == [illness.id]
     assert contents(ana.inspect()) == ["Knows Docker"]
+
+
+@pytest.mark.parametrize("damaged", ["A" * 64, "not base64"])
+def test_a_row_that_cannot_be_decrypted_does_not_stop_an_erasure(store, ana, illness, damaged):
+    docker = ana.list()[0]
+    sql(store, f"UPDATE memories SET content = '{damaged}' WHERE id = '{illness.id}'")
+    assert ana.forget(docker.id).erased == [docker.id]
+    assert ana.forget_all().erased == [illness.id]
 
 
 def test_reindexing_keeps_it_encrypted_and_searchable(open_store, illness):
