@@ -30,8 +30,9 @@ class Kernel:
         return results
 
     def start_afresh(self, folder):
-        """Forget every variable, and work in this folder."""
-        self.run_cleanly(f"__import__('os').chdir({str(folder)!r})\n%reset -f\n__import__('gc').collect()")
+        """Forget every variable, and work in this folder. What is left is not searched for garbage again."""
+        move = f"import os; os.chdir({str(folder)!r})"
+        self.run_cleanly(move, "%reset -f", "import gc; gc.collect(); gc.freeze(); del gc")
 
 
 @contextmanager

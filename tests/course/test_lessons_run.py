@@ -49,8 +49,9 @@ def shared_kernel(folder):
     with running_kernel(folder, once.everything, once.draw_once) as kernel:
         kernel.run_cleanly(
             "import memlab; memlab.embedding.SentenceEmbedder().load()",  # first, as torch makes a cache folder
-            f"import gc, tempfile; tempfile.tempdir = {str(folder)!r}; gc.freeze()",
+            f"import tempfile; tempfile.tempdir = {str(folder)!r}",
         )
+        kernel.start_afresh(folder)
         yield kernel
 
 
