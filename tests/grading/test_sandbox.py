@@ -120,6 +120,15 @@ def test_a_notebook_inherits_nothing_from_the_one_before():
     assert run([seen]).written["why_offer"] == "[False, False, []]"
 
 
+def test_sqlite_has_its_temporary_files_in_every_notebook_and_not_only_the_first():
+    spill = """
+import sqlite3
+database = sqlite3.connect("mine.db")
+database.executescript("PRAGMA temp.cache_size = 1; CREATE TEMP TABLE big AS SELECT randomblob(1000000)")
+"""
+    assert [run([spill]).notes for _ in range(2)] == [[], []]
+
+
 def test_the_course_inside_an_installed_package_is_left_out(tmp_path):
     folder_of(tmp_path, dict.fromkeys(["numpy/a.py", "memlab/schema.py", "memlab/material/quiz.toml"], b""))
     allowed = sandbox._without(tmp_path, tmp_path / "memlab/material")
