@@ -192,7 +192,8 @@ class MarksFile:
             if len(row) != len(names):
                 raise InvalidInput(f"if {pair} is one number, use a point. If not, give every column.")
             is_a_mark = name in (*self.week.by_hand, ADJUSTMENT, FINAL) and float(whole) < self._most(name)
-            if is_a_mark and following != ID and (spilled or following not in self.week.by_hand):
+            may_be_decimals = following != ID and len(part.removesuffix("%")) <= 3
+            if is_a_mark and may_be_decimals and (spilled or following not in self.week.by_hand):
                 yield pair
 
     def _filled(self, row: list[str]) -> dict[str, str]:

@@ -188,6 +188,11 @@ def test_two_cells_that_may_be_one_number_are_in_doubt(tmp_path, row, doubt):
     assert [doubt in each for each in doubts] == [True] * bool(doubt)
 
 
+def test_a_long_number_beside_a_mark_is_not_taken_for_its_decimals(tmp_path):
+    marks = marks_of(tmp_path, "student,final_percent,enrolment\nNoa,85,20231234\n")[0]["Noa"]
+    assert (marks.final_percent, marks.doubts) == (85, ())
+
+
 @pytest.mark.parametrize(
     ("row", "doubted"), [("3,5,4,2,", False), ("3,5,4,2,-1", False), ("3,5,4,8,6", True)]
 )
