@@ -44,20 +44,23 @@ def _token(request: Request) -> tokens.Token:
 
 
 def _checked(request: Request, limit: int) -> Receive:
-    """Checks the body as a route reads it. Its bytes are counted, since one sent in chunks declares no length."""
-    too_large, size = HTTPException(413, f"The body is too large: the limit is {limit:,} bytes."), 0
-    if int(request.headers.get("content-length", 0)) > limit:
-        raise too_large
-    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    """Checks the body now, and again as a route reads it, since one sent in chunks declares no length."""
+    _check_body(request, int(request.headers.get("content-length", 0)), limit)
+    size = 0
 
     async def receive() -> Message:
         nonlocal size
         message = await request.receive()
         size += len(message.get("body", b""))
-        if size > limit:
-            raise too_large
-        if size and media_type != "application/json":
-            raise HTTPException(415, "Send the body as JSON, with `Content-Type: application/json`.")
+        _check_body(request, size, limit)
         return message
 
     return receive
+
+
+def _check_body(request: Request, size: int, limit: int) -> None:
+    if size > limit:
+        raise HTTPException(413, f"The body is too large: the limit is {limit:,} bytes.")
+    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if size and media_type != "application/json":
+        raise HTTPException(415, "Send the body as JSON, with `Content-Type: application/json`.")

@@ -356,6 +356,12 @@ def test_a_form_is_told_to_be_json(client):
     assert status == 415 and "application/json" in why
 
 
+def test_a_form_is_refused_even_by_a_route_that_reads_no_body(client):
+    save(client, "Knows Docker")
+    assert client.request("DELETE", "/everything", data={"type": "goal"}).status_code == 415
+    assert listed(client) == ["Knows Docker"]
+
+
 def test_a_body_past_the_limit_is_refused_whether_or_not_it_declares_its_length(client):
     full = b'{"content": "Knows Docker"}'.ljust(MAX_BODY)
     bodies = [full, full + b" ", iter([full, b" "])]
