@@ -46,7 +46,10 @@ class Imported:
 
 
 def import_export(access: Access, export: Mapping[str, Any], *, progress: Progress | None = None) -> Imported:
-    """Add what `export` gave for this person in another store: all of it, or nothing."""
+    """Add what `export` gave for this person in another store: all of it, or nothing.
+
+    The memories keep their ids only if this store has no events for the person yet.
+    """
     for right in RIGHTS:
         access.require(right)
     file = export_file.read(export, access.user_id)

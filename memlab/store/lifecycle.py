@@ -38,7 +38,10 @@ def invalidate(
 
 
 def confirm(access: Access, id: str) -> Memory:
-    """Renew a memory's dates, settle a dispute in its favour, and turn an inference into a declared fact."""
+    """Renew a memory's dates, settle a dispute in its favour, and turn an inference into a declared fact.
+
+    An `expires_at` that the caller chose stays.
+    """
     with access.writing("confirm") as journal:
         memory = _current(access, journal, id)
         versions = facts.versions(journal.tx, memory)

@@ -19,7 +19,7 @@ FIELDS = tuple(name for name in OPTIONAL if name not in (*WHO_SAID_IT, "key", "s
 
 
 def update(access: Access, /, id: str, content: str, **fields: Any) -> Memory:
-    """Replace a memory with a new version."""
+    """Replace a memory with a new version. Changing only a field keeps the old source, confidence and dates."""
     for name in fields:
         inputs.choice("field", name, (*WHO_SAID_IT, *FIELDS))
     with access.reading("write") as tx:
