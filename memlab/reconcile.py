@@ -68,6 +68,7 @@ def plan(new: Candidate, existing: Sequence[Memory], trial: Trial, view: View, t
     if repeat and out_of_date(repeat, view):
         return Plan("confirmed", repeat)  # the history has it already
 
+    # The dates give the rivals, `outcome` judges them, and a claim whose time is over only joins the history.
     own, spans = trial.spans.get(trial.draft.id), [*trial.spans.values()]
     disputed = [span.version for span in spans if own and span is not own and _overlap(span, own)]
     stronger = own.by if own and own.overruled else None

@@ -8,12 +8,12 @@ does not come back. Read `strength` and `timeline` first. Nothing here needs a c
 
 Three kinds of version get no turn:
 
-    overruled   a stronger one is in force when it would start
+    overruled   a stronger one is in force when it would start; a new claim like this is refused, and not stored
     withdrawn   it was corrected or called off, so its `valid_until` is not after its `valid_from`
     bygone      it had already expired when it started, or when it was saved
 
 A stronger version that was replaced still guards the time that it held, against any weaker claim for that time. One
-that has expired or was invalidated is no longer trusted, so it guards nothing against a claim that is saved later.
+that has expired or was invalidated is no longer trusted, so a weaker claim that is saved later does replace it.
 """
 
 from collections.abc import Collection
@@ -48,7 +48,7 @@ def timeline(versions: Collection[Memory]) -> list[Span]:
     current: list[Span] = []
     for start, new in statements(versions):
         holders = [span.version for span in current if end_of(span.version) > start]
-        stronger = [old for old in holders if is_weaker(new, old) and _lapse(old) > new.created_at]
+        stronger = [old for old in holders if is_weaker(new, old) and _is_trusted(old, new.created_at)]
         if stronger:
             ended.append(Span(new, start, start, stronger[0], overruled=True))
             continue
@@ -61,7 +61,7 @@ def timeline(versions: Collection[Memory]) -> list[Span]:
 def statements(versions: Collection[Memory]) -> list[tuple[datetime, Memory]]:
     """The dates on which each version is said to be true: its start, and its `date` if it was confirmed since.
 
-    Of two with the very same date, the one that was saved last comes last, so it counts as a correction.
+    Of two with the very same date, the one that was saved last comes last, so it corrects the other unless it is weaker.
     """
     corrected = passed_over(versions)
     counted = (each for each in versions if each.id not in corrected)
@@ -88,9 +88,9 @@ def end_of(version: Memory) -> datetime:
     return min(version.valid_until or END_OF_TIME, version.expires_at or END_OF_TIME)
 
 
-def _lapse(version: Memory) -> datetime:
-    """When it expires or was invalidated."""
-    return end_of(version) if version.status == "invalidated" else version.expires_at or END_OF_TIME
+def _is_trusted(version: Memory, when: datetime) -> bool:
+    """Whether it had neither expired nor been invalidated by then."""
+    return when < (end_of(version) if version.status == "invalidated" else version.expires_at or END_OF_TIME)
 
 
 def is_weaker(new: Memory | Candidate, old: Memory) -> bool:
