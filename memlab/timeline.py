@@ -61,7 +61,7 @@ def timeline(versions: Collection[Memory]) -> list[Span]:
 def statements(versions: Collection[Memory]) -> list[tuple[datetime, Memory]]:
     """The dates on which each version is said to be true: its start, and its `date` if it was confirmed since.
 
-    Of two with the very same date, the one that was saved last comes last, so it corrects the other unless it is weaker.
+    Of two with the very same date, the one that was saved last comes last, as a correction, unless it is weaker.
     """
     corrected = passed_over(versions)
     counted = (each for each in versions if each.id not in corrected)

@@ -10,12 +10,12 @@ from memlab.adviser.company.retrieval import Excerpt
 from memlab.adviser.phrases import phrase
 from memlab.adviser.request import TrainingRequest
 from memlab.adviser.understanding import cues, matching
-from memlab.context import screened
 from memlab.errors import NotFound
 from memlab.llm.claims import Refusal
 from memlab.llm.loop import ToolUse
 from memlab.schema import SUMMARY, Memory
 from memlab.store.screen import OFF_THE_RECORD
+from memlab.store.window import screened
 from memlab.tools import Json, Tools
 
 MOST_OFFERED = 8  # memories to choose from in one question

@@ -45,7 +45,6 @@ class Setup:
     """How to grade: the same for every notebook of a batch."""
 
     week: Week
-    checks: tuple[Path, ...] = ()  # the files that `week` was loaded with, besides the visible one
     timeout: float | None = None  # seconds for each statement and check, in place of the tasks' own
     memory: int = 2048  # megabytes
     cancelled: threading.Event = field(default_factory=threading.Event)

@@ -277,7 +277,7 @@ def test_the_grader_and_a_students_own_checks_agree_on_a_mix_of_such_answers(num
     week, cells = full_week(number), read_cells(notebook("solutions", number))
     for task, kind in zip(answers(number), kinds, strict=False):
         cells += [each.values[2] for each in variants(kind) if each.values[:2] == (number, task)][:1]
-    run, namespace = runner.run(cells, runner.Setup(week, tuple(further_files(number))), {}), execute(cells)
+    run, namespace = runner.run(cells, runner.Setup(week), {}), execute(cells)
     own = [run_check(check, week.task(check.task), namespace) for check in week.checks]
     assert [(r.claim, r.status) for r in run.ordered] == [(r.claim, r.status) for r in own]
 
@@ -295,7 +295,7 @@ def test_a_function_that_ignores_its_input_earns_at_most_a_third(number):
 @pytest.mark.parametrize(("folder", "share"), [("exercises", 0), ("solutions", 1)])
 def test_the_grader_gives_the_exercise_nothing_and_the_solution_full_marks(number, folder, share):
     week = full_week(number)
-    setup = runner.Setup(week, tuple(further_files(number)))
+    setup = runner.Setup(week)
     run = runner.run(read_cells(notebook(folder, number)), setup, {})
     assert run.notes == []
     for scored in report.scores(week, run.ordered):
