@@ -54,7 +54,8 @@ def test_the_core_is_given_in_one_order_and_at_its_true_length(place):
     text = (ROOT / place).read_text(encoding="utf-8")
     assert [name for name in re.findall(r"(\w+)\.py\b", text) if name in CORE][: len(CORE)] == CORE
     lines = sum(len((ROOT / f"memlab/{name}.py").read_text(encoding="utf-8").splitlines()) for name in CORE)
-    for said in re.findall(r"about ([\d,]+) lines", text):
+    if place != "docs/architecture.md":  # that page gives no length
+        [said] = re.findall(r"about ([\d,]+) lines", text)
         assert int(said.replace(",", "")) == pytest.approx(lines, rel=0.05)
 
 
@@ -82,8 +83,10 @@ def test_the_examples_of_a_page_run_in_order(page, tmp_path, monkeypatch):
     monkeypatch.setattr(memlab, "Store", open_store)
     monkeypatch.setattr("memlab.llm.load_model", lambda name: Scripted())
     text = (ROOT / f"docs/{page}.md").read_text(encoding="utf-8")
-    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), {})
+    exec("\n".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), names := {})
     assert stores
+    if page in ("lifecycle", "time"):
+        assert names["ana"].list() and names["store"].verify()
     for store in stores:
         with store:
             store.verify()

@@ -5,6 +5,8 @@ from scripted import Scripted, everything_held
 from support import contents
 
 from memlab import Assistant, ModelError
+from memlab.adviser.company import load_company
+from memlab.adviser.company.profile import profile_memories
 
 
 def run(user, message, *calls):
@@ -147,6 +149,7 @@ def test_a_model_gets_courses_prices_and_policies_through_tools(store):
     tomas = store.user("tomas")
     online = tomas.save("Prefiero cursos online", "preference")
     tomas.save("Talked about classroom courses on Kubernetes", "conversation_summary")
+    assert profile_memories(tomas, load_company(), "Kubernetes") == [online]
     calls = [
         ("recommend_courses", '{"request": "Kubernetes"}'),
         ("get_course", {"course_id": "k8s-201"}),

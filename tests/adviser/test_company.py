@@ -70,6 +70,7 @@ def test_a_preference_keeps_its_polarity(text, stances):
 def test_a_disliked_format_is_left_out_or_admitted_to_be_the_only_one():
     hates = said("preference", "Odio los vídeos")
     assert ids(recommend(COMPANY, "Python", [hates])) == ["PY-101", "PY-201", "PY-301"]
+    assert ids(recommend(COMPANY, "Python", [hates], budget=400)) == ["PY-101", "PY-301"]  # a place is free
     assert recommend(COMPANY, "Excel", [hates]).compromise
 
 

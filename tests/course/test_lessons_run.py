@@ -76,10 +76,8 @@ def test_any_cell_runs_again_or_says_where_to_restart_and_restarting_there_works
     sources = [cell.source for cell in cells]
     there_before = set(folder.iterdir())
 
-    # A cell that shares no variable needs no other order, and has its second run in the restart.
-    sharing = [source for source in sources if linked(source, sources) != [source]]
-    each_twice = [source for source in sources for _ in range(2 if source in sharing else 1)]
-    again = each_twice + sharing[::-1]  # backwards, or the first cell would start the lesson afresh
+    each_twice = [source for source in sources for _ in range(2)]
+    again = each_twice + sources[::-1]  # backwards, or the first cell would start the lesson afresh
     for source, outputs in zip(again, kernel.run(*again), strict=True):
         for complaint in complaints(outputs):
             assert complaint.get("text", "").startswith(lesson.ADVICE), f"{source}\n{as_text(outputs)}"

@@ -297,17 +297,8 @@ def through_routes(store, purpose, rights, ids):
                 yield client.request(verb, url, json=bodies.get(path.rpartition("/")[2])).text
 
 
-def test_marked_text_goes_only_where_it_should(open_store, clock, location, backend):
-    check_a_run(open_store, clock, location, backend, seed=0)
-
-
-@pytest.mark.sqlite
-@pytest.mark.parametrize("seed", [1, 2, 3])
-def test_it_does_so_in_other_runs_too(open_store, clock, location, backend, seed):
-    check_a_run(open_store, clock, location, backend, seed)
-
-
-def check_a_run(open_store, clock, location, backend, seed):
+@pytest.mark.parametrize("seed", range(4))
+def test_marked_text_goes_only_where_it_should(open_store, clock, location, backend, seed):
     store = open_store(policy=POLICY, key="k")
     run = Run(store, clock, seed)
     for _ in range(30):

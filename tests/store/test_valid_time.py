@@ -34,7 +34,6 @@ def test_an_older_fact_that_arrives_late_joins_the_history(store, ana, clock):
     assert ana.as_of(year(2025)) == [] and cities(ana.as_of(clock.now)) == ["Bristol"] and store.verify()
 
 
-@pytest.mark.sqlite
 @pytest.mark.parametrize("seed", range(6))
 def test_the_order_in_which_dated_facts_arrive_does_not_change_what_was_true(store, clock, seed):
     chance, start = random.Random(seed), clock.now
