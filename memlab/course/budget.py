@@ -28,7 +28,7 @@ def budget_view(user: UserMemory, request: str, budget: int = 400, **options: An
         except InvalidInput as error:
             return note(f"No context can be built. {error}")
         text.value = verbatim(context)
-        return _make_up(context, box.value, _texts(user, options))
+        return _make_up(context, box.value, _texts(user, options) if context.left_out else {})
 
     return Live(phrase("Context budget"), render, row(box), row(limit), below=[folded])
 

@@ -200,15 +200,17 @@ class MarksFile:
         """The cells of a row that are filled in, by the name of their column."""
         cells: dict[str, str] = {}
         for column, (title, cell) in enumerate(zip_longest(self.titles, map(str.strip, row), fillvalue="")):
+            if not cell:
+                continue
             name = self.columns.get(plain(title))
             misspelt = not name and get_close_matches(plain(title), map(plain, self.lacking), cutoff=0.8)
-            if cell and (column >= len(self.titles) or name in cells or misspelt):
+            if column >= len(self.titles) or name in cells or misspelt:
                 takes = f"Week {self.week.number} takes one each of: {', '.join(self.columns.values())}"
                 advice = "Text with a comma needs quotes"
                 raise InvalidInput(f"{cell!r} is in a column {title!r}. {takes}. {advice}.")
-            if cell and name:
+            if name:
                 cells[name] = cell
-            elif cell:
+            else:
                 self.unused.append(f"the column {title!r}")
         return cells
 

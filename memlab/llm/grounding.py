@@ -86,9 +86,10 @@ def on_the_subject(embedder: Embedder, texts: list[str], claim: str) -> int | No
 
 def drawn_on(user: UserMemory, shown: list[Memory], reply: str, request: str) -> list[Memory]:
     """The memories of which the reply has a word that the request did not give it, or says the same in others."""
-    stored = user.stored_vectors(shown) if shown else {}  # a team's memories are not among them
-    vectors = [stored[m.id] if m.id in stored else embed(user.embedder, [m.content])[0] for m in shown]
-    nearness = _nearest(user.embedder, vectors, SENTENCE.split(reply))
+    vectors = user.stored_vectors(shown) if shown else {}
+    if rest := {memory.id: memory.content for memory in shown if memory.id not in vectors}:  # a team's
+        vectors |= zip(rest, embed(user.embedder, [*rest.values()]), strict=True)
+    nearness = _nearest(user.embedder, [vectors[memory.id] for memory in shown], SENTENCE.split(reply))
     return [
         memory
         for memory, near in zip(shown, nearness, strict=True)

@@ -59,6 +59,8 @@ class ImportPlan:
 
     def _copies_of(self, erased: set[str]) -> Ids:
         """A newer export may hold new copies of an erased memory. The memories that are here already stay."""
+        if not erased:
+            return Ids()
         file, new = self.file, {id: memory for id, memory in self.rows.items() if id not in self.ids}
         ties = [Link(parent, "derived", id) for id, memory in new.items() for parent in memory.derived_from]
         ties += [Link(*link) for link in file.links if link.kind in (*links.MENTIONS, "task")]

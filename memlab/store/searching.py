@@ -58,8 +58,10 @@ def search(
 def _search(access: Access, index: Index, allowed: Mask, parts: dict[str, Vectors], k: int) -> Hits:
     if not index.memories:
         return Hits()
-    with access.reading(None) as tx:  # sources change outside the user's log, so the index cannot know
-        view = access.gate_view(tx, index.with_sources.values())
+    view = View(access.user_id, access.now(), access.scope, access.purpose, timezone=access.timezone)
+    if index.with_sources:  # sources change outside the user's log, so the index cannot know
+        with access.reading(None) as tx:
+            view = access.gate_view(tx, index.with_sources.values())
     dropped: dict[str, Any] = _apply_gate(access, index, view, allowed)
 
     relevant, ranked = np.zeros_like(allowed), []
@@ -125,8 +127,9 @@ def _apply_gate(access: Access, index: Index, view: View, allowed: Mask) -> dict
     """Clear `allowed` for the rows that may not be recalled, and return those rows by reason."""
     gate = access.parts.gate
     rows = sorted(index.conditional if gate is read_gate else index.memories)
-    reasons = {row: reason for row in rows if (reason := gate(index.memories[row], view))}
     # A scoped memory may shadow another, even if it is filtered out.
+    rows = [row for row in rows if allowed[row] or index.memories[row].scope]
+    reasons = {row: reason for row in rows if (reason := gate(index.memories[row], view))}
     keys = {m.key for row in rows if row not in reasons and (m := index.memories[row]).scope and m.key}
     same_key = [index.memories[row] for key in keys for row in index.rows_by_key[key] if row not in reasons]
     reasons |= dict.fromkeys(sorted(index.row_of[id] for id in shadowed(same_key)), "shadowed")

@@ -78,7 +78,8 @@ def load_company(
     """The invented company, with any of its parts replaced by your own files."""
     courses = read_catalogue(_path(catalogue, "courses.csv"))
     rows = read_table(_path(projects, "projects.csv"), "project", lambda row: (row.required("project"), row))
-    needs = {name: tuple(items(row.text("needs"), topics_by_name(courses))) for name, row in rows.items()}
+    topics = topics_by_name(courses)
+    needs = {name: tuple(items(row.text("needs"), topics)) for name, row in rows.items()}
     amounts = read_table(_path(budgets, "budgets.csv"), "budget", _budget)
     return Company(courses, amounts, needs, read_documents(_path(documents, "documents")))
 

@@ -45,15 +45,16 @@ class Profile:
         self.unwanted: dict[str, Memory] = {}
         self.topics: dict[str, dict[str, Memory]] = {"goal": {}, "project": {}, "interest": {}}  # to study
         settled = [memory for memory in memories if memory.confidence >= SURE and not memory.marks]
+        named = company.topics_named
         for memory in sorted(memories, key=lambda memory: memory in settled):
-            text, kind, said = memory.content, memory.type, stances(memory.content, company.topics_named)
+            text, kind = memory.content, memory.type
             if kind in ("goal", "project"):
                 topics = (kind == "project" and project_needs(company, text)) or wanted_in(company, text)
                 self.topics[kind] = dict.fromkeys(topics, memory) | self.topics[kind]
             elif kind == "skill":
-                self.skills |= {topic: (known, memory) for topic, known in said.items()}
+                self.skills |= {topic: (known, memory) for topic, known in stances(text, named).items()}
             elif kind == "preference":
-                for topic, liked in said.items():
+                for topic, liked in stances(text, named).items():
                     (self.topics["interest"] if liked else self.unwanted)[topic] = memory
                 if cues.has(text, "studying") or not cues.has(text, "not_studying"):
                     self.formats |= {f: (liked, memory) for f, liked in formats_in(company, text).items()}

@@ -142,6 +142,7 @@ def language_of(text: str) -> str | None:
 
 def language_asked(text: str) -> str | None:
     """`es` for `answer me in Spanish`, and none for `I want to learn Spanish` or `courses in Spanish`."""
+    if not has(text, "speak_to_me") or is_negative(text) or has(text, "other_person", "erase"):
+        return None
     english, spanish = len(before(text, "in_english")), len(before(text, "in_spanish"))
-    asks = has(text, "speak_to_me") and not is_negative(text) and not has(text, "other_person", "erase")
-    return None if not asks or english == spanish else "es" if spanish < english else "en"
+    return None if english == spanish else "es" if spanish < english else "en"

@@ -21,10 +21,11 @@ class Known(NamedTuple):
 
     def closest(self, text: str, among: list[Memory], floor: float, *types: str) -> list[Memory]:
         """The likeliest memory and its close rivals, best first. `types` are those that the text seems to state."""
+        spoken_of = subjects(text)
         points = [
             cosine
             + SHARED_WORDS * about(text, memory)
-            + SAME_SUBJECT * bool(subjects(text) & subjects(memory.content) or is_called(text, memory))
+            + SAME_SUBJECT * bool(spoken_of & subjects(memory.content) or is_called(text, memory))
             + SAME_TYPE * (memory.type in types)
             + JUST_SAID * (memory in self.latest)
             for memory, cosine in zip(among, self._cosines(text, among), strict=True)
