@@ -17,9 +17,8 @@ from pathlib import Path
 from typing import Protocol
 
 import memlab
-from benchmarks.dialogues import DATA, Case, holds, read_cases
+from benchmarks.dialogues import CLAIMS, DATA, Case, holds, read_cases
 from memlab.adviser.company import TrainingOffice, load_company
-from memlab.context import CLAIMS
 from memlab.embedding import Embedder
 from memlab.store.user import UserMemory
 

@@ -18,11 +18,11 @@ from typing import Any
 import memlab
 from memlab._support.text import fold
 from memlab.adviser.company import TrainingOffice, load_company
-from memlab.context import CLAIMS
 from memlab.embedding import Embedder
-from memlab.schema import Memory
+from memlab.schema import SUMMARY, TYPES, Memory
 from memlab.store.user import UserMemory
 
+CLAIMS = tuple(type for type in TYPES if type != SUMMARY)  # the usual types, without summaries
 DATA = Path(__file__).parent / "data"
 
 Case = dict[str, Any]

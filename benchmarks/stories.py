@@ -19,9 +19,8 @@ from pathlib import Path
 from typing import Any
 
 import memlab
-from benchmarks.dialogues import read_cases
+from benchmarks.dialogues import CLAIMS, read_cases
 from memlab._support.text import fold
-from memlab.context import CLAIMS
 from memlab.llm import LanguageModel, MemoryAgent, Recorded, load_model
 from memlab.llm.agent import AgentReply
 from memlab.llm.speech import language_of

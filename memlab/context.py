@@ -15,7 +15,7 @@ from memlab._support.display import Table
 from memlab.errors import InvalidInput
 from memlab.packing import CountTokens, Item, Messages, estimate_tokens, pack, quote, render, size
 from memlab.ranking import Dropped
-from memlab.schema import SUMMARY, TYPES, Memory, Message
+from memlab.schema import SUMMARY, Memory, Message
 from memlab.store.conversation import WINDOW, Conversation, check_owner
 from memlab.store.gathering import besides, is_aged, recall
 from memlab.store.screen import for_a_model
@@ -27,7 +27,6 @@ RULES = (
     "The present request beats a stored preference. Marked items are not settled."
 )
 DECLARED = "declared: the user told you, and every suggestion must respect it"
-CLAIMS = tuple(type for type in TYPES if type != SUMMARY)  # the usual types, without summaries
 LATEST = 2  # how many of the last messages matter more than the memories, when room is short
 LONGEST = 1500  # characters of a past message
 

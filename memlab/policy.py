@@ -26,7 +26,7 @@ DAY = timedelta(days=1)
 ACTIONS = ("keep", "keep for a while", "keep with consent", "refuse")
 RIGHTS = ("read", "write", "confirm", "restrict", "erase", "consent", "inspect", "act", "hold", "audit")
 EVERYDAY_RIGHTS = RIGHTS[:-2]  # all but hold and audit
-Category = Annotated[str, one_of("category", sensitive.SECRETS + sensitive.PERSONAL)]
+Category = Annotated[str, one_of("category", sensitive.PERSONAL + sensitive.SECRETS)]
 
 
 @dataclass(frozen=True)

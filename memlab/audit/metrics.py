@@ -48,7 +48,7 @@ def metrics(store: Store, user_id: str | None = None, *, actor: str = "auditor")
     now = store.now()
     for owner in store.users() if user_id is None else [user_id]:
         with store.database.read(owner) as tx:
-            events, held = log.events(tx), memories.everything(tx)
+            events, held = log.events(tx), memories.find(tx)
             rows = usage.retained_at(tx, store.policy, now)
         counts.update(_recalls(rows, events, held) | _changes(events, held) | _actions(rows))
         counts["expired_unused"] += _expired_unused(rows, events, held, now)

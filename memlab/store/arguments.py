@@ -11,7 +11,7 @@ from memlab._support import inputs
 from memlab._support.inputs import Fraction, Instant, Label, Names, check, choice, one_of, read_as
 from memlab.errors import InvalidInput, NotFound, Refused
 from memlab.schema import SOURCES, Candidate, Labels
-from memlab.sensitive import PERSONAL, SECRETS
+from memlab.sensitive import PERSONAL
 
 T = TypeVar("T")
 
@@ -22,7 +22,6 @@ Pairs = Annotated[
     read_as(Annotated[dict[Label, Value], Field(max_length=inputs.MAX_LABELS)]),
     AfterValidator(lambda pairs: Labels(sorted(pairs.items()))),
 ]
-Category = Annotated[str, one_of("category", PERSONAL + SECRETS)]
 Personal = Annotated[
     Collection[str],
     read_as(list[Annotated[str, one_of("category", PERSONAL)]] | None),

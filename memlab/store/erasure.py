@@ -15,11 +15,10 @@ from memlab._support import display
 from memlab._support.inputs import Label
 from memlab.errors import Locked
 from memlab.events import Event
-from memlab.policy import Agent
+from memlab.policy import Agent, Category
 from memlab.schema import SUMMARY, Labels, Memory
 from memlab.store import facts, history
 from memlab.store.access import Access
-from memlab.store.arguments import Category
 from memlab.store.copies import Holdings, Ids, find_copies, purposes_of
 from memlab.store.journal import Journal
 from memlab.store.sql import Tx, links, log, memories, messages, tasks, uses

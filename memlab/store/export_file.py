@@ -12,8 +12,8 @@ from memlab import events
 from memlab._support import inputs
 from memlab._support.inputs import Label
 from memlab.errors import InvalidInput, Locked
+from memlab.policy import Category
 from memlab.schema import Memory, jsonable
-from memlab.store.arguments import Category
 from memlab.store.conversation import ROLES
 from memlab.store.saving import LOGGED
 from memlab.store.tasks import as_json

@@ -7,10 +7,11 @@ from memlab._support.display import Table
 from memlab._support.inputs import Reason
 from memlab.errors import InvalidInput
 from memlab.gate import out_of_date
+from memlab.policy import Category
 from memlab.schema import Candidate, Labels, Memory
 from memlab.store import facts, periods
 from memlab.store.access import Access, not_found
-from memlab.store.arguments import Category, Pairs
+from memlab.store.arguments import Pairs
 from memlab.store.facts import derived_from
 from memlab.store.journal import Journal
 from memlab.store.sql import log, memories

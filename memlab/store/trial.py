@@ -15,7 +15,7 @@ from memlab.timeline import Span, is_bygone, is_weaker, is_withdrawn
 def try_out(
     new: Candidate, id: str, existing: Sequence[Memory], view: View, on_conflict: str, target: Memory | None
 ) -> Trial:
-    """`id` is the one that the claim would get. The other arguments are those of `reconcile.plan`."""
+    """`id` is the one that the claim would get. `reconcile.plan` explains `existing` and `target`."""
     versions = [old for old in existing if old.key == new.key and (new.key or _is_lineage(old, target))]
     may_dispute = on_conflict == "ask" and not target and not _arrives_late(new, versions, view)
     draft = _as_version(new, id, view, may_dispute, target)

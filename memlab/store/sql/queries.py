@@ -104,9 +104,6 @@ class Memories(Rows[Memory]):
         EMBEDDINGS, (EMBEDDINGS.c.user_id == MEMORIES.c.user_id) & (EMBEDDINGS.c.memory_id == MEMORIES.c.id)
     )
 
-    def everything(self, tx: Tx) -> list[Memory]:
-        return self.find(tx)
-
     def encrypted(self, tx: Tx) -> list[Memory]:
         return self.find(tx, tables.IS_SENSITIVE)
 
